@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type AttributeValue,
+  DynamoDBClient,
+  GetItemCommand,
+  PutItemCommand,
+  paginateQuery,
+} from '@aws-sdk/client-dynamodb';
+import { checkFormat } from '../format/version';
+import { type Connection, clientConfig } from './connection';
+import { STATE_KEY, type StateItem, type StateStore } from './state';
+
+const STATE_FORMAT = 1;
+
+export function dynamoDbState(connection: Connection, TableName: string, owner: string): StateStore {
+  const client = new DynamoDBClient(clientConfig(connection));
+  const keyOf = (slot: string): Record<string, AttributeValue> => ({
+    [STATE_KEY.partition]: { S: owner },
+    [STATE_KEY.sort]: { S: slot },
+  });
+  return {
+    async read<State>(slot: string) {
+      const { Item } = await client.send(new GetItemCommand({ TableName, Key: keyOf(slot), ConsistentRead: true }));
+      return Item && toStateItem<State>(Item);
+    },
+
+    async write(slot, readVersion, state) {
+      const writeId = { S: randomUUID() };
+      const put = new PutItemCommand({
+        TableName,
+        Item: {
+          ...keyOf(slot),
+          format: { N: String(STATE_FORMAT) },
+          version: { N: String(readVersion + 1) },
+          updatedAt: { N: String(Date.now()) },
+          writeId,
+          state: { S: JSON.stringify(state) },
+        },
+        // The SDK resends after a lost reply. The id lets that second request find its own write and succeed.
+        ConditionExpression: `${readVersion ? '#version = :read' : 'attribute_not_exists(#version)'} OR writeId = :id`,
+        ExpressionAttributeNames: { '#version': 'version' },
+        ExpressionAttributeValues: { ':id': writeId, ...(readVersion > 0 && { ':read': { N: String(readVersion) } }) },
+      });
+      try {
+        await client.send(put);
+        return true;
+      } catch (error) {
+        if ((error as Error).name === 'ConditionalCheckFailedException') return false;
+        throw error;
+      }
+    },
+
+    async list<State>(prefix?: string) {
+      const query = {
+        TableName,
+        ConsistentRead: true,
+        KeyConditionExpression: prefix ? '#owner = :owner AND begins_with(#slot, :prefix)' : '#owner = :owner',
+        ExpressionAttributeNames: { '#owner': STATE_KEY.partition, ...(prefix && { '#slot': STATE_KEY.sort }) },
+        ExpressionAttributeValues: { ':owner': { S: owner }, ...(prefix && { ':prefix': { S: prefix } }) },
+      };
+      const items: StateItem<State>[] = [];
+      for await (const page of paginateQuery({ client }, query))
+        items.push(...(page.Items ?? []).map(toStateItem<State>));
+      return items;
+    },
+  };
+}
+
+function toStateItem<State>(item: Record<string, AttributeValue>): StateItem<State> {
+  const slot = item[STATE_KEY.sort]?.S as string;
+  checkFormat(`State item ${slot}`, Number(item.format?.N), STATE_FORMAT);
+  return {
+    slot,
+    version: Number(item.version?.N),
+    updatedAt: Number(item.updatedAt?.N),
+    state: JSON.parse(item.state?.S as string),
+  };
+}

@@ -1,0 +1,131 @@
+import {
+  type _Record,
+  DescribeStreamSummaryCommand,
+  GetRecordsCommand,
+  GetShardIteratorCommand,
+  type GetShardIteratorInput,
+  KinesisClient,
+  type Shard as ListedShard,
+  ListShardsCommand,
+  PutRecordCommand,
+  PutRecordsCommand,
+  type PutRecordsRequestEntry,
+} from '@aws-sdk/client-kinesis';
+import { type Connection, clientConfig } from './connection';
+import {
+  type KinesisRecord,
+  type PutEntry,
+  type Shard,
+  type ShardStart,
+  type Stored,
+  type Streams,
+  streamNameOf,
+} from './streams';
+
+export function kinesisStreams(connection: Connection): Streams {
+  const client = new KinesisClient(clientConfig(connection));
+  return {
+    async describe(stream) {
+      const { StreamDescriptionSummary: summary } = await client.send(
+        new DescribeStreamSummaryCommand(address(stream)),
+      );
+      return {
+        arn: summary?.StreamARN as string,
+        createdAt: Number(summary?.StreamCreationTimestamp),
+        retentionHours: summary?.RetentionPeriodHours as number,
+      };
+    },
+
+    async listShards(stream) {
+      const shards: Shard[] = [];
+      let token: string | undefined;
+      do {
+        // Kinesis refuses a stream name beside a token.
+        const request = token ? { NextToken: token, StreamARN: address(stream).StreamARN } : address(stream);
+        const page = await client.send(new ListShardsCommand(request));
+        shards.push(...(page.Shards ?? []).map(toShard));
+        token = page.NextToken;
+      } while (token);
+      return shards;
+    },
+
+    async putRecords(stream, entries) {
+      const reply = await client.send(new PutRecordsCommand({ ...address(stream), Records: entries.map(toEntry) }));
+      return (reply.Records ?? []).map((result) =>
+        result.ErrorCode
+          ? { errorCode: result.ErrorCode, errorMessage: result.ErrorMessage ?? '' }
+          : toStored(result, reply.EncryptionType),
+      );
+    },
+
+    async putRecord(stream, entry, SequenceNumberForOrdering) {
+      const request = { ...address(stream), ...toEntry(entry), SequenceNumberForOrdering };
+      const reply = await client.send(new PutRecordCommand(request));
+      return toStored(reply, reply.EncryptionType);
+    },
+
+    async iterator(stream, ShardId, start) {
+      const request = { ...address(stream), ShardId, ...iteratorType(start) };
+      return (await client.send(new GetShardIteratorCommand(request))).ShardIterator;
+    },
+
+    async getRecords(stream, ShardIterator, Limit) {
+      const page = await client.send(
+        new GetRecordsCommand({ StreamARN: address(stream).StreamARN, ShardIterator, Limit }),
+      );
+      return {
+        records: (page.Records ?? []).map(toRecord),
+        next: page.NextShardIterator,
+        millisBehindLatest: page.MillisBehindLatest ?? 0,
+      };
+    },
+  };
+}
+
+/** A stream in another account is reached only by its ARN, and some emulators know only names. */
+export function address(stream: string): { StreamName: string; StreamARN?: string } {
+  return { StreamName: streamNameOf(stream), StreamARN: stream.startsWith('arn:') ? stream : undefined };
+}
+
+export function iteratorType(
+  start: ShardStart,
+): Pick<GetShardIteratorInput, 'ShardIteratorType' | 'StartingSequenceNumber' | 'Timestamp'> {
+  if (start === 'oldest') return { ShardIteratorType: 'TRIM_HORIZON' };
+  if (start === 'latest') return { ShardIteratorType: 'LATEST' };
+  if ('time' in start) return { ShardIteratorType: 'AT_TIMESTAMP', Timestamp: new Date(start.time) };
+  if ('at' in start) return { ShardIteratorType: 'AT_SEQUENCE_NUMBER', StartingSequenceNumber: start.at };
+  return { ShardIteratorType: 'AFTER_SEQUENCE_NUMBER', StartingSequenceNumber: start.after };
+}
+
+export function toRecord(record: _Record): KinesisRecord {
+  const data = record.Data ?? new Uint8Array();
+  return {
+    data: Buffer.from(data.buffer, data.byteOffset, data.byteLength),
+    partitionKey: record.PartitionKey ?? '',
+    sequenceNumber: record.SequenceNumber as string,
+    arrivalTime: Number(record.ApproximateArrivalTimestamp),
+  };
+}
+
+function toEntry(entry: PutEntry): PutRecordsRequestEntry {
+  return { Data: entry.data, PartitionKey: entry.partitionKey, ExplicitHashKey: entry.explicitHashKey };
+}
+
+function toStored(result: { ShardId?: string; SequenceNumber?: string }, encryptionType?: string): Stored {
+  return { shardId: result.ShardId as string, sequenceNumber: result.SequenceNumber as string, encryptionType };
+}
+
+function toShard(shard: ListedShard): Shard {
+  return {
+    shardId: shard.ShardId as string,
+    parents: [shard.ParentShardId, shard.AdjacentParentShardId].filter((id) => id !== undefined),
+    hashKeyRange: {
+      startingHashKey: shard.HashKeyRange?.StartingHashKey as string,
+      endingHashKey: shard.HashKeyRange?.EndingHashKey as string,
+    },
+    sequenceNumberRange: {
+      startingSequenceNumber: shard.SequenceNumberRange?.StartingSequenceNumber as string,
+      endingSequenceNumber: shard.SequenceNumberRange?.EndingSequenceNumber,
+    },
+  };
+}

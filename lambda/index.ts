@@ -1,0 +1,4 @@
+export * from './format';
+export * from './producer';
+export * from './reader';
+export * from './sources';

@@ -1,0 +1,25 @@
+const MAX_ITEM_BYTES = 400 * 1024;
+
+export class MemoryState {
+  items = new Map();
+
+  constructor(private clock) {}
+
+  async read(slot) {
+    const item = this.items.get(slot);
+    return item && { ...item, state: JSON.parse(item.state) };
+  }
+
+  async write(slot, readVersion, value) {
+    const state = JSON.stringify(value);
+    if (Buffer.byteLength(state) > MAX_ITEM_BYTES) throw new Error('Item size has exceeded the maximum allowed size');
+    if ((this.items.get(slot)?.version ?? 0) !== readVersion) return false;
+    this.items.set(slot, { slot, version: readVersion + 1, updatedAt: this.clock.now(), state });
+    return true;
+  }
+
+  list(prefix = '') {
+    const slots = [...this.items.keys()].filter((slot) => slot.startsWith(prefix)).sort();
+    return Promise.all(slots.map((slot) => this.read(slot)));
+  }
+}
