@@ -1,0 +1,13 @@
+export * from './loader';
+export type { AlarmDefinition } from './monitoring/alarms';
+export { Pipeline, type PipelineProps } from './pipeline/pipeline';
+export * from './snowplow';
+export * from './sources';
+export type { BundlingOptions } from './stage/bundle';
+export type { FunctionSettings } from './stage/function';
+export { ReadingStage, type ReadingStageProps } from './stage/reading-stage';
+export { Stage, type StageProps } from './stage/stage';
+export type { StartingPosition } from './stage/start-time';
+export type { TakeOver } from './stage/take-over';
+export { type LargeItemsProps, Stream, type StreamLike, type StreamProps } from './stream/stream';
+export * from './topology';

@@ -1,0 +1,146 @@
+import { Duration, Token } from 'aws-cdk-lib';
+import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
+import { Schedule } from 'aws-cdk-lib/aws-events';
+import type { IStreamConsumer } from 'aws-cdk-lib/aws-kinesis';
+import { EventSourceMapping, StartingPosition as MappingStart, MetricType } from 'aws-cdk-lib/aws-lambda';
+import { Construct } from 'constructs';
+import { MAPPING_FAILURES_PREFIX, type ReadingConfig } from '../../lambda/shards/config';
+import type { StageConfig } from '../../lambda/stage/config';
+import type { SweepEvent } from '../../lambda/stage/events';
+import { grantObjects } from '../storage/bucket';
+import { grantState } from '../storage/state-table';
+import { Stream, type StreamLike } from '../stream/stream';
+import { checkDuration, checkRange, report } from '../validation/problems';
+import { createFanOutConsumer } from './fan-out';
+import { Stage, type StageProps } from './stage';
+import { type StartingPosition, startTimeOf } from './start-time';
+import { type TakeOver, takeOverFrom } from './take-over';
+
+export interface ReadingStageProps extends StageProps {
+  /** The stream or streams to read. */
+  readonly from: StreamLike | readonly StreamLike[];
+  /**
+   * Whether to read through a consumer with its own 2 MiB/s for each shard. Under fan-out, Lambda drops records that
+   * another producer packed into an aggregate with a different partition key.
+   * @default false
+   */
+  readonly enhancedFanOut?: boolean;
+  /**
+   * Where to start in a shard that has no checkpoint. Do not change it on a deployed stage: Lambda refuses the second
+   * mapping that CloudFormation would create. Add a stage with a new id instead.
+   * @default 'oldest'
+   */
+  readonly startingPosition?: StartingPosition;
+  /**
+   * Starts after the checkpoints of lifion-kinesis or KCL workers, once they have stopped.
+   * @default - none
+   */
+  readonly takeOver?: TakeOver;
+  /**
+   * The most Kinesis records in one invocation. An aggregate counts as one.
+   * @default - 1,000 for a consumer, 10,000 for a loader
+   */
+  readonly batchSize?: number;
+  /**
+   * How long Lambda may gather records before it invokes the function.
+   * @default - none for a consumer, and a share of the time limit for a loader
+   */
+  readonly batchingWindow?: Duration;
+}
+
+export interface ReadingDefaults {
+  readonly batchSize: number;
+  readonly batchingWindow: Duration;
+  readonly sweepEvery: Duration;
+}
+
+/** A stage that Lambda feeds from streams, with a checkpoint for each shard. */
+export abstract class ReadingStage extends Stage {
+  readonly mappings: EventSourceMapping[] = [];
+  readonly fanOutConsumers: IStreamConsumer[] = [];
+
+  /** Connects the stage to its streams, and gives that part of its handler's config. */
+  protected readFrom(props: ReadingStageProps, defaults: ReadingDefaults): Omit<ReadingConfig, keyof StageConfig> {
+    this.inputs.push(...new Set([props.from ?? []].flat().map((stream) => Stream.of(this, stream))));
+    if (this.inputs.length === 0) {
+      report(this, { code: 'REQUIRED', setting: 'from', value: props.from, fix: 'Give the stream to read.' });
+    }
+    const startTime = startTimeOf(this, props.startingPosition);
+    const batching = {
+      batchSize: checkRange(this, 'batchSize', props.batchSize, [1, 10_000]) ?? defaults.batchSize,
+      maxBatchingWindow:
+        checkDuration(this, 'batchingWindow', props.batchingWindow, [Duration.seconds(0), Duration.minutes(5)]) ??
+        defaults.batchingWindow,
+    };
+    const { stateTable, workBucket } = this.workspace;
+    grantState(this, stateTable, this.stageName, 'read', 'write');
+    grantObjects(this, { bucket: workBucket, prefix: MAPPING_FAILURES_PREFIX }, 'put', 'read', 'delete');
+
+    for (const stream of this.inputs) {
+      const scope = new Construct(this, `From${stream.stream.node.addr.slice(2, 10)}`);
+      stream.grantRead(this);
+      // Lambda's poller calls it, with the function's role.
+      stream.grant(this, 'kinesis:DescribeStream');
+      const fanOut = props.enhancedFanOut ? createFanOutConsumer(scope, stream, this) : undefined;
+      if (fanOut) this.fanOutConsumers.push(fanOut);
+      // Retries and record age stay unlimited, and each shard has one batch at a time: its checkpoint needs both.
+      const mapping = new EventSourceMapping(scope, 'Mapping', {
+        ...batching,
+        target: this.function,
+        eventSourceArn: fanOut?.streamConsumerArn ?? stream.stream.streamArn,
+        startingPosition: startTime ? MappingStart.AT_TIMESTAMP : MappingStart.TRIM_HORIZON,
+        startingPositionTimestamp: startTime ? toNumber(startTime) : undefined,
+        reportBatchItemFailures: true,
+        onFailure: { bind: () => ({ destination: workBucket.bucketArn }) },
+        supportS3OnFailureDestination: true,
+        metricsConfig: { metrics: [MetricType.EVENT_COUNT] },
+      });
+      this.mappings.push(mapping);
+      this.#alarmOnDrops(scope.node.id, mapping);
+    }
+    this.invokeOn('Sweep', Schedule.rate(defaults.sweepEvery), { tailrace: 'sweep' } satisfies SweepEvent);
+    this.#alarmOnLag();
+    return {
+      inputs: this.inputs.map((stream) => stream.config),
+      enhancedFanOut: props.enhancedFanOut ?? false,
+      startTime,
+      takeOver: props.takeOver && takeOverFrom(this, props.takeOver),
+    };
+  }
+
+  /** The age of the newest record in each batch, in milliseconds. */
+  metricLag(): Metric {
+    return this.function.metric('IteratorAge', { statistic: 'Maximum' });
+  }
+
+  #alarmOnLag(): void {
+    const retentions = this.inputs.map(({ retention }) => (retention.isUnresolved() ? Duration.days(1) : retention));
+    const shortest = Math.min(Duration.days(7).toMilliseconds(), ...retentions.map((time) => time.toMilliseconds()));
+    this.addAlarm('Lag', {
+      metric: this.metricLag(),
+      above: shortest / 10,
+      meaning: "The stage is far behind. Records that reach the end of the stream's retention are lost.",
+      nextStep: `run "${this.command('status')}". Fix a held shard, or add memory or shards. Raise retention to gain time.`,
+    });
+    this.addAlarm('Held', {
+      metric: this.metric('Held'),
+      periods: 2,
+      meaning: 'A shard is held, because its records keep failing. They are waiting to be tried again.',
+      nextStep: `run "${this.command('status')}" for the shard, the last error and the log group.`,
+    });
+  }
+
+  #alarmOnDrops(id: string, mapping: EventSourceMapping): void {
+    const dimensionsMap = { EventSourceMappingUUID: mapping.eventSourceMappingId };
+    this.addAlarm(`Dropped${id}`, {
+      metric: new Metric({ namespace: 'AWS/Lambda', metricName: 'DroppedEventCount', dimensionsMap, statistic: 'Sum' }),
+      meaning: 'Lambda could not deliver records to the function or to the work bucket.',
+      nextStep:
+        "check the role's access to the work bucket and its key, then read the records from the stream before they expire.",
+    });
+  }
+}
+
+function toNumber(text: string): number {
+  return Token.isUnresolved(text) ? Token.asNumber(text) : Number(text);
+}

@@ -1,0 +1,186 @@
+import { Stack, Token } from 'aws-cdk-lib';
+import { type Alarm, Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import { Rule, RuleTargetInput, type Schedule } from 'aws-cdk-lib/aws-events';
+import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
+import type { IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import { Construct } from 'constructs';
+import { deadLetterPrefix } from '../../lambda/dead-letters/dead-letter';
+import type { StreamConfig } from '../../lambda/format/stream-config';
+import { CONFIG_VARIABLE, type StageConfig, type StageKind } from '../../lambda/stage/config';
+import { METRIC_NAMESPACE, type MetricName } from '../../lambda/stage/metrics';
+import { publishEntry } from '../manifest/publish';
+import { type AlarmDefinition, createAlarm } from '../monitoring/alarms';
+import { type PipelineMember, plainName, topStack, Workspace } from '../pipeline/workspace';
+import { type BucketArea, grantObjects } from '../storage/bucket';
+import { Stream, type StreamLike } from '../stream/stream';
+import { checkUnused, report } from '../validation/problems';
+import { builtInHandler } from './bundle';
+import { entryCode } from './entry';
+import { createFunction, FUNCTION_SETTINGS, type FunctionSettings, mergeSettings } from './function';
+
+export interface StageProps extends PipelineMember, FunctionSettings {
+  /**
+   * Names the stage's checkpoints, buffers, dead letters and metrics. Set it to the old id when you rename the
+   * construct, or to a new name to read the stream again from the start.
+   * @default - the construct's id
+   */
+  readonly stageName?: string;
+}
+
+/** What a stage runs: a handler from lambda/handlers, or the user's file or function. */
+export type StageCode = { readonly builtIn: string } | { readonly entry?: string; readonly function?: lambda.Function };
+
+const MAX_ENVIRONMENT_BYTES = 4096;
+/** About the length of the ARNs and generated names that tokens stand for. */
+const TOKEN_STAND_IN = 'x'.repeat(90);
+
+const stageOfFunction = new WeakMap<lambda.Function, Stage>();
+
+/** One step of a pipeline: a function, with its dead letters, metrics and alarms. */
+export abstract class Stage extends Construct implements IGrantable {
+  readonly stageName: string;
+  readonly workspace: Workspace;
+  readonly function: lambda.Function;
+  readonly grantPrincipal: IPrincipal;
+  readonly deadLetters: BucketArea;
+  readonly alarms: Alarm[] = [];
+  /** The streams that it reads. */
+  readonly inputs: Stream[] = [];
+  /** The streams that it writes. */
+  readonly outputs: Stream[] = [];
+  readonly #settings: FunctionSettings;
+
+  protected constructor(
+    scope: Construct,
+    id: string,
+    readonly kind: StageKind,
+    props: StageProps,
+    code: StageCode,
+    defaults: FunctionSettings = {},
+  ) {
+    super(scope, id);
+    this.workspace = Workspace.for(this, props);
+    this.stageName = props.stageName ?? plainName(id);
+    this.#checkName();
+    this.workspace.stages.push(this);
+    this.#settings = mergeSettings(defaults, this.workspace.props, props);
+    this.function = this.#existingFunction(props, code) ?? this.#createFunction(props, code);
+    this.grantPrincipal = this.function.grantPrincipal;
+
+    this.deadLetters = { bucket: this.workspace.workBucket, prefix: deadLetterPrefix(this.stageName) };
+    grantObjects(this, this.deadLetters, 'put', 'read', 'delete');
+    this.addAlarm('DeadLetters', {
+      metric: this.metric('DeadLetters'),
+      meaning: 'Records failed, and are kept as dead letters.',
+      nextStep: `run "${this.command('dead-letters list')}", fix the cause, then replay them.`,
+    });
+    this.addAlarm('Errors', {
+      metric: this.function.metricErrors(),
+      periods: 2,
+      meaning: 'The function keeps failing. Its records are waiting to be tried again.',
+      nextStep: `run "${this.command('status')}" for the last error and the log group.`,
+    });
+  }
+
+  /** The sum of one of the stage's counts, over five minutes unless `options` say otherwise. */
+  metric(metricName: MetricName, options?: MetricOptions): Metric {
+    const dimensionsMap = { service: this.workspace.pipelineName, stage: this.stageName };
+    return new Metric({ namespace: METRIC_NAMESPACE, metricName, dimensionsMap, statistic: 'Sum', ...options });
+  }
+
+  /** Adds an alarm that goes to the pipeline's topic. */
+  addAlarm(id: string, definition: AlarmDefinition): Alarm {
+    const alarm = createAlarm(this, id, this.workspace.alarmTopic, definition);
+    this.alarms.push(alarm);
+    return alarm;
+  }
+
+  /** @internal A command line for this stage's stack, to quote in an alarm. */
+  command(name: string): string {
+    return `tailrace ${name} --stack ${topStack(this).stackName}`;
+  }
+
+  /** Lets the stage write to a stream, and gives the config that its writer needs. */
+  protected writeTo(target: StreamLike): StreamConfig {
+    const stream = Stream.of(this, target);
+    if (this.outputs.length === 0) {
+      this.addAlarm('ThrottledWrites', {
+        metric: this.metric('ThrottledWrites'),
+        periods: 3,
+        meaning: 'A stream that this stage writes to has been throttling it for 15 minutes. Nothing is lost.',
+        nextStep: 'give that stream more shards, or spread a hot partition key.',
+      });
+    }
+    if (!this.outputs.includes(stream)) this.outputs.push(stream);
+    stream.grantWrite(this);
+    return stream.config;
+  }
+
+  protected invokeOn(id: string, schedule: Schedule, event: object): Rule {
+    const target = new LambdaFunction(this.function, { event: RuleTargetInput.fromObject(event) });
+    return new Rule(this, id, { schedule, targets: [target] });
+  }
+
+  /** Hands the handler its config. Each kind of stage calls it once, last. */
+  protected configure<Config extends StageConfig>(own: Omit<Config, Exclude<keyof StageConfig, 'metrics'>>): void {
+    const config: StageConfig = {
+      kind: this.kind,
+      pipeline: this.workspace.pipelineName,
+      stage: this.stageName,
+      stateTable: this.workspace.stateTable.tableName,
+      workBucket: this.workspace.workBucket.bucketName,
+      ...own,
+    };
+    this.#checkEnvironmentSize(config);
+    this.function.addEnvironment(CONFIG_VARIABLE, Stack.of(this).toJsonString(config));
+    const { functionName, logGroup } = this.function;
+    publishEntry(this, { kind: 'stage', functionName, logGroup: logGroup.logGroupName, config });
+  }
+
+  #existingFunction(props: StageProps, code: StageCode): lambda.Function | undefined {
+    if ('builtIn' in code || !code.function) return undefined;
+    checkUnused(this, { ...props, entry: code.entry }, ['entry', ...FUNCTION_SETTINGS], 'on an existing function');
+    const reject = (fix: string): void =>
+      report(this, { code: 'UNUSABLE_FUNCTION', setting: 'function', value: code.function, fix });
+    if (!(code.function instanceof lambda.Function)) {
+      reject('Tailrace must add an environment variable to it, so give a Function that this app defines.');
+      return this.#createFunction(props, { builtIn: 'start-time' });
+    }
+    const other = stageOfFunction.get(code.function);
+    if (other) reject(`It serves ${other.node.path} already. Give each stage its own function.`);
+    stageOfFunction.set(code.function, this);
+    return code.function;
+  }
+
+  #createFunction(props: StageProps, code: StageCode): lambda.Function {
+    const asset =
+      'builtIn' in code
+        ? lambda.Code.fromAsset(builtInHandler(code.builtIn))
+        : entryCode(this, code.entry, this.#settings.bundling);
+    return createFunction(this, asset, this.#settings, this.workspace.protection(props).removalPolicy);
+  }
+
+  #checkName(): void {
+    const problem = { setting: 'stageName', value: this.stageName };
+    if (!Token.isUnresolved(this.stageName) && !/^[\w-]{1,128}$/.test(this.stageName)) {
+      report(this, { ...problem, code: 'BAD_NAME', fix: 'Use up to 128 letters, digits, hyphens and underscores.' });
+    }
+    const twin = this.workspace.stages.find((stage) => stage.stageName === this.stageName);
+    if (twin) {
+      const fix = `${twin.node.path} has that name, and the two would share checkpoints. Give one another stageName.`;
+      report(this, { ...problem, code: 'DUPLICATE_STAGE', fix });
+    }
+  }
+
+  #checkEnvironmentSize(config: StageConfig): void {
+    const text = Object.entries({ ...this.#settings.environment, [CONFIG_VARIABLE]: JSON.stringify(config) })
+      .flat()
+      .join('');
+    const bytes = Buffer.byteLength(text.replace(/\$\{Token\[[^\]]*]}/g, TOKEN_STAND_IN));
+    if (bytes > MAX_ENVIRONMENT_BYTES) {
+      const fix = `Lambda allows ${MAX_ENVIRONMENT_BYTES} bytes, Tailrace's config included. Move values to a parameter, or use fewer streams in one stage.`;
+      report(this, { code: 'ENVIRONMENT_TOO_LARGE', setting: 'the size of environment', value: bytes, fix });
+    }
+  }
+}
