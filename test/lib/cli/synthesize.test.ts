@@ -1,0 +1,41 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { withAssembly } from '../../../lib/cli/synthesize';
+
+const folder = mkdtempSync(join(tmpdir(), 'tailrace-test-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function appOf(source) {
+  writeFileSync(join(folder, 'app.js'), source);
+  return join(folder, 'app.js');
+}
+
+test("gives the app its context but not the user's AWS settings, and removes the assembly afterwards", async () => {
+  process.env.AWS_PROFILE = 'production';
+  const app = appOf(`
+    const { env } = process;
+    const fs = require('fs');
+    const context = JSON.parse(fs.readFileSync(env.CONTEXT_OVERFLOW_LOCATION_ENV));
+    fs.writeFileSync(env.CDK_OUTDIR + '/manifest.json', JSON.stringify({ context, env }));`);
+  const { directory, context, env } = await withAssembly({ app, context: { stage: 'test' } }, async (directory) => ({
+    directory,
+    ...JSON.parse(readFileSync(join(directory, 'manifest.json'), 'utf8')),
+  }));
+  expect(context).toMatchObject({ stage: 'test', '@aws-cdk/aws-iam:minimizePolicies': true });
+  expect(env.AWS_PROFILE).toBeUndefined();
+  expect(env.AWS_ENDPOINT_URL).toBe('http://127.0.0.1:0');
+  expect(existsSync(directory)).toBe(false);
+});
+
+test('an app that throws gives every line of its message and the place, with no stack trace', async () => {
+  const app = appOf("\nthrow Object.assign(new Error('Problems:\\n  [A] one\\n  [B] two'), { code: 'X' });");
+  await expect(withAssembly({ app }, async () => {})).rejects.toHaveProperty(
+    'message',
+    `The app did not synthesize (${app}):\nError: Problems:\n  [A] one\n  [B] two\n(${app}:2)`,
+  );
+});
+
+test('says so when the command makes no assembly', async () => {
+  await expect(withAssembly({ app: appOf('') }, async () => {})).rejects.toThrow('synthesized nothing');
+});
