@@ -3,14 +3,24 @@ import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { TakeOverConfig } from '../../lambda/shards/config';
 
 /** The checkpoints of the workers that a stage replaces. */
-export type TakeOver = { readonly lifionTable: ITable; readonly consumerGroup: string } | { readonly kclTable: ITable };
+export type TakeOver = (
+  | { readonly lifionTable: ITable; readonly consumerGroup: string }
+  | { readonly kclTable: ITable }
+) & {
+  /**
+   * Whether to begin at `startingPosition` if the table is missing or says nothing of the stream.
+   * @default false - the stage waits and alarms, so that a mistyped name does not reload the stream
+   */
+  readonly optional?: boolean;
+};
 
 /** Lets the stage read the old workers' table, and gives its handler's config. */
 export function takeOverFrom(stage: IGrantable, takeOver: TakeOver): TakeOverConfig {
-  const table = 'kclTable' in takeOver ? takeOver.kclTable : takeOver.lifionTable;
+  const isKcl = 'kclTable' in takeOver;
+  const table = isKcl ? takeOver.kclTable : takeOver.lifionTable;
   table.encryptionKey?.grantDecrypt(stage);
-  Grant.addToPrincipal({ grantee: stage, actions: ['dynamodb:GetItem'], resourceArns: [table.tableArn] });
-  return 'kclTable' in takeOver
-    ? { from: 'kcl', table: table.tableName }
-    : { from: 'lifion', table: table.tableName, consumerGroup: takeOver.consumerGroup };
+  const action = isKcl ? 'dynamodb:Scan' : 'dynamodb:GetItem';
+  Grant.addToPrincipal({ grantee: stage, actions: [action], resourceArns: [table.tableArn] });
+  const common = { table: table.tableName, optional: takeOver.optional };
+  return isKcl ? { from: 'kcl', ...common } : { from: 'lifion', ...common, consumerGroup: takeOver.consumerGroup };
 }
