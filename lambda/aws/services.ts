@@ -26,13 +26,20 @@ export function awsState(table: string, owner: string, connection: Connection = 
 /** Stands in for an object of async methods, so that a cold start loads only the SDK clients that it calls. */
 export function onFirstCall<Service extends object>(load: () => Promise<Service>): Service {
   let loading: Promise<Service> | undefined;
+  return standIn(async (callOn) => {
+    loading ??= load();
+    return callOn(await loading);
+  });
+}
+
+/** An object whose every method goes through `handle`, which passes the call on to a real object with `callOn`. */
+export function standIn<Service extends object>(
+  handle: (callOn: (target: Service) => unknown) => Promise<unknown>,
+): Service {
   const method =
     (name: string | symbol) =>
-    async (...parameters: unknown[]): Promise<unknown> => {
-      loading ??= load();
-      const service = await loading;
-      return Reflect.apply(Reflect.get(service, name) as () => unknown, service, parameters);
-    };
+    (...parameters: unknown[]): Promise<unknown> =>
+      handle((target) => Reflect.apply(Reflect.get(target, name) as () => unknown, target, parameters));
   // Without the exception, `await` would take the stand-in for a promise.
   return new Proxy({} as Service, { get: (_, name) => (name === 'then' ? undefined : method(name)) });
 }

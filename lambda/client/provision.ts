@@ -1,0 +1,104 @@
+import {
+  CreateTableCommand,
+  DescribeTableCommand,
+  DynamoDBClient,
+  TagResourceCommand,
+  waitUntilTableExists,
+} from '@aws-sdk/client-dynamodb';
+import {
+  AddTagsToStreamCommand,
+  CreateStreamCommand,
+  DescribeStreamSummaryCommand,
+  KinesisClient,
+  StartStreamEncryptionCommand,
+  waitUntilStreamExists,
+} from '@aws-sdk/client-kinesis';
+import {
+  CreateBucketCommand,
+  GetBucketTaggingCommand,
+  HeadBucketCommand,
+  PutBucketTaggingCommand,
+} from '@aws-sdk/client-s3';
+import { type Connection, clientConfig } from '../aws/connection';
+import { address } from '../aws/kinesis';
+import { s3Client } from '../aws/s3';
+import { STATE_KEY } from '../aws/state';
+import type { StreamConfig } from '../format/stream-config';
+import { type ClientOptions, connectionOf, type Tags } from './options';
+
+/** In seconds. */
+const PATIENCE = { maxWaitTime: 300, minDelay: 0.2, maxDelay: 5 };
+
+/** Creates whichever of the stream, bucket and table is missing, and adds tags. Another process may be doing the same. */
+export async function provision(config: StreamConfig, options: ClientOptions, tableName?: string): Promise<void> {
+  const { s3, dynamoDb } = options;
+  await Promise.all([
+    provisionStream(config.stream, options),
+    config.largeItems && provisionBucket(config.largeItems.bucket, connectionOf(options, s3), s3?.tags),
+    tableName && provisionTable(tableName, connectionOf(options, dynamoDb), dynamoDb?.tags),
+  ]);
+}
+
+async function provisionStream(name: string, options: ClientOptions): Promise<void> {
+  const client = new KinesisClient(clientConfig(connectionOf(options)));
+  const stream = address(name);
+  const found = await client.send(new DescribeStreamSummaryCommand(stream)).catch(ignore('ResourceNotFoundException'));
+  if (!found) {
+    const create = new CreateStreamCommand({ StreamName: stream.StreamName, ShardCount: options.shardCount ?? 1 });
+    await client.send(create).catch(ignore('ResourceInUseException'));
+  }
+  const { StreamStatus = 'CREATING', EncryptionType } = found?.StreamDescriptionSummary ?? {};
+  if (StreamStatus === 'CREATING') await waitUntilStreamExists({ client, ...PATIENCE }, stream);
+  if (hasAny(options.tags)) await client.send(new AddTagsToStreamCommand({ ...stream, Tags: options.tags }));
+  if (options.encryption && EncryptionType !== 'KMS') {
+    const request = { ...stream, EncryptionType: options.encryption.type, KeyId: options.encryption.keyId };
+    await client.send(new StartStreamEncryptionCommand(request)).catch(ignore('ResourceInUseException'));
+    await waitUntilStreamExists({ client, ...PATIENCE }, stream);
+  }
+}
+
+async function provisionBucket(Bucket: string, connection: Connection, tags?: Tags): Promise<void> {
+  const client = s3Client(connection);
+  if (!(await client.send(new HeadBucketCommand({ Bucket })).catch(ignore('NotFound')))) {
+    await client.send(new CreateBucketCommand({ Bucket })).catch(ignore('BucketAlreadyOwnedByYou', 'OperationAborted'));
+  }
+  if (!hasAny(tags)) return;
+  // S3 replaces the whole set.
+  const current = await client.send(new GetBucketTaggingCommand({ Bucket })).catch(ignore('NoSuchTagSet'));
+  const kept = (current?.TagSet ?? []).filter(({ Key }) => !Object.hasOwn(tags, Key as string));
+  await client.send(new PutBucketTaggingCommand({ Bucket, Tagging: { TagSet: [...kept, ...tagList(tags)] } }));
+}
+
+async function provisionTable(TableName: string, connection: Connection, tags?: Tags): Promise<void> {
+  const client = new DynamoDBClient(clientConfig(connection));
+  if (!(await client.send(new DescribeTableCommand({ TableName })).catch(ignore('ResourceNotFoundException')))) {
+    const create = new CreateTableCommand({
+      TableName,
+      BillingMode: 'PAY_PER_REQUEST',
+      KeySchema: [
+        { AttributeName: STATE_KEY.partition, KeyType: 'HASH' },
+        { AttributeName: STATE_KEY.sort, KeyType: 'RANGE' },
+      ],
+      AttributeDefinitions: Object.values(STATE_KEY).map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+    });
+    await client.send(create).catch(ignore('ResourceInUseException'));
+  }
+  await waitUntilTableExists({ client, ...PATIENCE }, { TableName });
+  if (!hasAny(tags)) return;
+  const { Table } = await client.send(new DescribeTableCommand({ TableName }));
+  await client.send(new TagResourceCommand({ ResourceArn: Table?.TableArn, Tags: tagList(tags) }));
+}
+
+function ignore(...names: string[]): (error: Error) => undefined {
+  return (error) => {
+    if (!names.includes(error.name)) throw error;
+  };
+}
+
+function hasAny(tags: Tags | undefined): tags is Tags {
+  return Object.keys(tags ?? {}).length > 0;
+}
+
+function tagList(tags: Tags): { Key: string; Value: string }[] {
+  return Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+}
