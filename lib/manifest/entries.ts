@@ -26,6 +26,11 @@ export interface StageEntry<Config extends StageConfig = StageConfig> extends En
   readonly config: Config;
 }
 
+/** Stored with each entry, as `format`. */
+export const MANIFEST_FORMAT = 1;
+
+export const MANIFEST_ROOT = '/tailrace/';
+
 export function manifestPath(stackName: string): string {
-  return `/tailrace/${stackName}/`;
+  return `${MANIFEST_ROOT}${stackName}/`;
 }

@@ -1,0 +1,75 @@
+import { Stack } from 'aws-cdk-lib';
+import { Grant, type IGrantable, type IIdentity, Policy } from 'aws-cdk-lib/aws-iam';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { MAPPING_FAILURES_PREFIX } from '../../lambda/shards/config';
+import { manifestPath } from '../manifest/entries';
+import { forEachMember, type Member } from '../manifest/publish';
+import { topStack, type Workspace } from '../pipeline/workspace';
+import type { Stage } from '../stage/stage';
+import { grantObjects } from '../storage/bucket';
+import { grantState } from '../storage/state-table';
+import { isStream, queuesOf } from './members';
+
+/**
+ * Grants what `tailrace put`, `tail`, `status` and `dead-letters` call, and reading the stages' logs. It covers the
+ * streams and stages that are added later, too.
+ */
+export function grantOnCall(workspace: Workspace, grantee: IGrantable): void {
+  forEachMember(workspace, (member) => {
+    const holder = holderFor(member, grantee);
+    grantManifest(holder, member);
+    if (isStream(member)) {
+      member.grantRead(holder);
+      member.grantWrite(holder);
+    } else {
+      grantStage(holder, member);
+    }
+  });
+}
+
+/**
+ * A role in the pipeline's stack cannot name the resources of a stack that depends on that one. Those grants go into a
+ * policy beside the resources.
+ */
+function holderFor(member: Member, grantee: IGrantable): IGrantable {
+  const principal = grantee.grantPrincipal;
+  if (!Construct.isConstruct(principal) || !('attachInlinePolicy' in principal)) return grantee;
+  const home = Stack.of(principal);
+  if (home === Stack.of(member) || topStack(home) !== topStack(member.workspace)) return grantee;
+  const id = `OnCall${principal.node.addr.slice(2, 10)}`;
+  const policy = (member.node.tryFindChild(id) as Policy | undefined) ?? new Policy(member, id);
+  (principal as unknown as IIdentity).attachInlinePolicy(policy);
+  return policy;
+}
+
+function grantManifest(grantee: IGrantable, member: Member): void {
+  const path = manifestPath(topStack(member).stackName);
+  const arnOf = (name: string): string => Stack.of(member).formatArn({ service: 'ssm', resource: `parameter${name}` });
+  const resourceArns = [arnOf(path.slice(0, -1)), arnOf(`${path}*`)];
+  Grant.addToPrincipal({ grantee, actions: ['ssm:GetParametersByPath'], resourceArns });
+}
+
+function grantStage(grantee: IGrantable, stage: Stage): void {
+  const { stateTable, workBucket } = stage.workspace;
+  const allow = (resource: string, ...actions: string[]): Grant =>
+    Grant.addToPrincipal({ grantee, actions, resourceArns: [resource] });
+  // A stage deletes the dead letters that it replays, so no one else needs to change them, or its state.
+  allow(stage.function.functionArn, 'lambda:InvokeFunction');
+  allow(stage.function.logGroup.logGroupArn, 'logs:FilterLogEvents');
+  grantObjects(grantee, stage.deadLetters, 'read');
+  grantState(grantee, stateTable, stage.stageName, 'read', 'list');
+  if (stage.inputs.length > 0) grantObjects(grantee, { bucket: workBucket, prefix: MAPPING_FAILURES_PREFIX }, 'read');
+  for (const stream of stage.inputs.filter((input) => input.workspace !== stage.workspace)) {
+    stream.grantRead(grantee);
+  }
+
+  const onQueue = (queue: IQueue | undefined, keyActions: string[], ...actions: string[]): void => {
+    if (!queue) return;
+    queue.encryptionMasterKey?.grant(grantee, ...keyActions);
+    allow(queue.queueArn, 'sqs:GetQueueAttributes', ...actions);
+  };
+  const { queue, deadLetterQueue } = queuesOf(stage);
+  onQueue(queue, ['kms:Decrypt', 'kms:GenerateDataKey'], 'sqs:SendMessage');
+  onQueue(deadLetterQueue, ['kms:Decrypt'], 'sqs:ReceiveMessage', 'sqs:ChangeMessageVisibility', 'sqs:DeleteMessage');
+}
