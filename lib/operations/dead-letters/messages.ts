@@ -1,0 +1,169 @@
+import {
+  ChangeMessageVisibilityBatchCommand,
+  DeleteMessageCommand,
+  type Message,
+  type MessageAttributeValue,
+  ReceiveMessageCommand,
+  SendMessageCommand,
+  type SQSClient,
+} from '@aws-sdk/client-sqs';
+import pMap from 'p-map';
+import { describeQueue } from '../queues';
+import { counted, messageOf } from '../terminal';
+import { type Filter, matches, type Summary } from './summary';
+import type { Progress } from './tally';
+
+export interface QueuePair {
+  readonly queueUrl: string;
+  readonly deadLetterQueueUrl: string;
+}
+
+export interface DeadMessage extends Summary {
+  readonly kind: 'message';
+  readonly message: Omit<Message, 'ReceiptHandle'>;
+}
+
+/** If the command is killed, the messages that it was looking at are back after this long. */
+const HOLD_SECONDS = 60;
+const MAX_HELD = 10_000;
+const MAX_IN_A_CALL = 10;
+
+/**
+ * Offers each message that passes the filter to `visit`, which says whether it may now be deleted. SQS has no way to
+ * look but to receive, so the others are held until the end and then released. Gives a note if some were out of reach.
+ */
+export async function visitMessages(
+  client: SQSClient,
+  { queueUrl, deadLetterQueueUrl: QueueUrl }: QueuePair,
+  filter: Filter,
+  visit: (letter: DeadMessage) => Promise<boolean>,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const [source, queue] = await Promise.all([describeQueue(client, queueUrl), describeQueue(client, QueueUrl)]);
+  const total = queue.waiting + queue.inFlight;
+  const unseen = (count: number, why: string): string | undefined =>
+    count > 0 ? `about ${counted(count, 'message')} in the dead-letter queue could not be read: ${why}` : undefined;
+  if (queue.hasRedrive) return unseen(total, 'it has a redrive policy of its own, so reading could move them');
+
+  const held = new Map<string, string>();
+  let seen = 0;
+  let repeats = 0;
+  try {
+    // In a long run the first holds lapse, and the queue is never empty. A whole lap with nothing new ends it.
+    while (!signal?.aborted && held.size < MAX_HELD && repeats <= held.size) {
+      const messages = await receive(client, QueueUrl);
+      if (messages.length === 0) break;
+      const fresh = messages.filter(({ MessageId = '' }) => !held.has(MessageId));
+      for (const { MessageId = '', ReceiptHandle = '' } of messages) held.set(MessageId, ReceiptHandle);
+      repeats = fresh.length > 0 ? 0 : repeats + messages.length;
+      seen += fresh.length;
+      for (const { ReceiptHandle, ...message } of fresh) {
+        // Several queues can share a dead-letter queue.
+        const isOurs = (message.Attributes?.DeadLetterQueueSourceArn ?? source.arn) === source.arn;
+        const letter = toLetter(message);
+        if (!isOurs || !matches(letter, filter) || !(await visit(letter))) continue;
+        await client.send(new DeleteMessageCommand({ QueueUrl, ReceiptHandle }));
+        held.delete(letter.id);
+      }
+    }
+  } finally {
+    await release(client, QueueUrl, [...held.values()]);
+  }
+  if (signal?.aborted) return undefined;
+  if (held.size >= MAX_HELD)
+    return unseen(total - seen, `one command looks at ${counted(MAX_HELD, 'message')} at most`);
+  if (queue.isFifo && held.size > 0) return unseen(total - seen, 'a FIFO queue shows only the front of each group');
+  // The estimates lag, so only those in flight are taken to be missing.
+  return unseen(Math.min(queue.inFlight, total - seen), 'another reader holds them, so try again in a minute');
+}
+
+/** Sends messages back to the queue that they came from, and deletes each only once it is there. */
+export async function replayMessages(
+  client: SQSClient,
+  queues: QueuePair,
+  filter: Filter,
+  { tally, report, signal }: Progress,
+  mayReplay: () => boolean,
+): Promise<string | undefined> {
+  const isFifo = queues.queueUrl.endsWith('.fifo');
+  const sent = new Set<string | undefined>();
+  const blockedGroups = new Set<string | undefined>();
+  const resend = async ({ id, message }: DeadMessage): Promise<boolean> => {
+    const { MessageGroupId, AWSTraceHeader } = message.Attributes ?? {};
+    if (!sent.has(id) && !mayReplay()) return false;
+    try {
+      if (sent.has(id)) throw new Error('it is in the dead-letter queue again');
+      if (isFifo && blockedGroups.has(MessageGroupId)) throw new Error('an earlier message of its group was not sent');
+      const command = new SendMessageCommand({
+        QueueUrl: queues.queueUrl,
+        MessageBody: message.Body,
+        MessageAttributes: sendable(message.MessageAttributes),
+        MessageSystemAttributes: AWSTraceHeader
+          ? { AWSTraceHeader: { DataType: 'String', StringValue: AWSTraceHeader } }
+          : undefined,
+        MessageGroupId,
+        // Its first id could still be within the deduplication window. This one is the same on a repeat.
+        MessageDeduplicationId: isFifo ? `replay-${id}` : undefined,
+      });
+      sent.add((await client.send(command)).MessageId);
+      tally.replayed++;
+      return true;
+    } catch (error) {
+      blockedGroups.add(MessageGroupId);
+      tally.failed.push({ id, error: messageOf(error) });
+      return false;
+    } finally {
+      report();
+    }
+  };
+  return visitMessages(client, queues, filter, resend, signal);
+}
+
+async function receive(client: SQSClient, QueueUrl: string): Promise<Message[]> {
+  const command = new ReceiveMessageCommand({
+    QueueUrl,
+    MaxNumberOfMessages: MAX_IN_A_CALL,
+    VisibilityTimeout: HOLD_SECONDS,
+    // With no wait, SQS asks only some of its servers, and an empty reply means nothing.
+    WaitTimeSeconds: 1,
+    MessageAttributeNames: ['All'],
+    MessageSystemAttributeNames: ['All'],
+  });
+  return (await client.send(command)).Messages ?? [];
+}
+
+/** An entry fails if its hold has lapsed, which leaves the message visible all the same. */
+async function release(client: SQSClient, QueueUrl: string, handles: readonly string[]): Promise<void> {
+  const releaseFrom = (start: number): Promise<unknown> => {
+    const Entries = handles
+      .slice(start, start + MAX_IN_A_CALL)
+      .map((ReceiptHandle, index) => ({ Id: String(index), ReceiptHandle, VisibilityTimeout: 0 }));
+    return client.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }));
+  };
+  await pMap(
+    [...handles.keys()].filter((index) => index % MAX_IN_A_CALL === 0),
+    releaseFrom,
+    { concurrency: 8 },
+  );
+}
+
+function toLetter(message: DeadMessage['message']): DeadMessage {
+  return {
+    kind: 'message',
+    id: message.MessageId as string,
+    // SQS does not say when it moved a message.
+    failedAt: new Date(Number(message.Attributes?.SentTimestamp)).toISOString(),
+    error: { name: 'MaxReceiveCount', message: 'SQS moved the message to the dead-letter queue' },
+    message,
+  };
+}
+
+/** A received attribute has empty list members, which SQS refuses in a send. */
+function sendable(attributes: Message['MessageAttributes'] = {}): Record<string, MessageAttributeValue> {
+  return Object.fromEntries(
+    Object.entries(attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
+      name,
+      { DataType, StringValue, BinaryValue },
+    ]),
+  );
+}
