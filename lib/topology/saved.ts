@@ -6,8 +6,8 @@ export const TOPOLOGY_FILE = 'tailrace.topology.json';
 
 const NODE_DETAILS = ['kind', 'label', 'application', 'pipeline', 'account', 'region', 'baseName'] as const;
 
-export function toJson(graphs: readonly TopologyGraph[]): string {
-  return `${JSON.stringify(graphs, undefined, 2)}\n`;
+export function toJson(list: readonly object[]): string {
+  return `${JSON.stringify(list, undefined, 2)}\n`;
 }
 
 /** Reads a saved description. `source` names it in errors. Keys that mean nothing here are left out. */

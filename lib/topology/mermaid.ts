@@ -1,0 +1,41 @@
+import type { TopologyGraph } from './graph';
+import { INK, LOOKS, pictureOf, type Shape } from './picture';
+
+const OUTLINES: Record<Shape['look'], readonly [string, string]> = {
+  stream: ['([', '])'],
+  queue: ['[[', ']]'],
+  storage: ['[(', ')]'],
+  stage: ['[', ']'],
+  outsider: ['[', ']'],
+  merge: ['((', '))'],
+};
+
+/** A Mermaid flowchart, which GitHub and GitLab draw inside Markdown. */
+export function toMermaid(graphs: readonly TopologyGraph[]): string {
+  const { direction, frames, unframed, arrows } = pictureOf(graphs);
+  const lines = [
+    ...frames.flatMap(({ title, shapes }, index) => [
+      `subgraph p${index}["${asText(title)}"]`,
+      ...shapes.map((shape) => `  ${declare(shape)}`),
+      'end',
+      `style p${index} fill:none,stroke:${LOOKS.outsider.line}`,
+    ]),
+    ...unframed.map(declare),
+    ...arrows.map(({ from, to, label }) => `${from} -->${label ? `|"${asText(label)}"|` : ''} ${to}`),
+    ...Object.entries(LOOKS).map(
+      ([look, { fill, line }]) => `classDef ${look} fill:${fill},stroke:${line},color:${INK}`,
+    ),
+  ];
+  return `flowchart ${direction}\n${lines.map((line) => `  ${line}\n`).join('')}`;
+}
+
+function declare({ key, look, title, caption }: Shape): string {
+  const [open, close] = OUTLINES[look];
+  const label = look === 'merge' ? ' ' : `<b>${asText(title)}</b><br>${asText(caption)}`;
+  return `${key}${open}"${label}"${close}:::${look}`;
+}
+
+/** Mermaid finds HTML, Markdown, maths, icons and even "direction TB" inside quotes, so only plain words stay as is. */
+function asText(text: string): string {
+  return text.replace(/[^\p{L}\p{N} /-]|(?<=direction) |^[\d-]/gu, (character) => `#${character.codePointAt(0)};`);
+}
