@@ -1,0 +1,45 @@
+import { backoff, type Clock, SECOND } from '../aws/clock';
+
+export interface Retrying {
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  /** Hears of each failure that is tried again. */
+  onRetry?(error: Error): void;
+}
+
+const PERMANENT =
+  /AccessDenied|NotFound|NoSuchBucket|InvalidArgument|Validation|^KMS(?!Throttling)|UnrecognizedClient|InvalidAccessKey|Signature|^TypeError/;
+
+/** Whether only a person can put it right. A start time that lies in the future will come by itself. */
+export function isPermanent(error: Error): boolean {
+  return PERMANENT.test(error.name) && !error.message.includes('currentTimestampInMillis');
+}
+
+/** Waits before another attempt, or throws if there is to be none. */
+export async function pauseAfter(error: Error, failures: number, { clock, signal, onRetry }: Retrying): Promise<void> {
+  signal.throwIfAborted();
+  if (isPermanent(error)) throw error;
+  onRetry?.(error);
+  await clock.sleep(backoff(failures, SECOND / 2, 30 * SECOND), signal);
+}
+
+/** Tries until it works, fails for good or is aborted. */
+export async function persist<Result>(attempt: () => Promise<Result>, retrying: Retrying): Promise<Result> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await unlessAborted(attempt(), retrying.signal);
+    } catch (error) {
+      await pauseAfter(error as Error, failures, retrying);
+    }
+  }
+}
+
+/** Stops waiting for a call that cannot itself be cancelled. */
+export function unlessAborted<Result>(call: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort, { once: true });
+    call.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
