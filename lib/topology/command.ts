@@ -4,11 +4,11 @@ import { closest } from 'fastest-levenshtein';
 import type { AppOptions } from '../cli/app-options';
 import { withAssembly } from '../cli/synthesize';
 import { LOCAL_ACCOUNT, LOCAL_REGION } from '../local/environment';
+import { printable } from '../operations/terminal';
 import { mergeTopologies } from './combine';
 import type { TopologyGraph, TopologyNode } from './graph';
 import { toDot, toSvg } from './graphviz';
 import { toMermaid } from './mermaid';
-import { withoutControls } from './picture';
 import { parseTopology, TOPOLOGY_FILE, toJson } from './saved';
 import { applicationView, readersAndWriters, type TopicUsers } from './views';
 
@@ -66,7 +66,7 @@ function noSuchStream(graphs: readonly TopologyGraph[], name: string): string {
   const topics = graphs.flatMap(({ nodes }) => nodes).filter(({ type }) => type === 'topic');
   const names = topics.flatMap((topic) => [topic.name, topic.label ?? topic.name]);
   const hint = names.length > 0 ? ` The nearest is "${closest(name, names)}".` : '';
-  return withoutControls(`No stream, queue or bucket in this view has the name or id "${name}".${hint}`);
+  return printable(`No stream, queue or bucket in this view has the name or id "${name}".${hint}`);
 }
 
 function inWords({ topic, writers, readers }: TopicUsers): string {
@@ -75,5 +75,5 @@ function inWords({ topic, writers, readers }: TopicUsers): string {
       ? [`  ${verb} by nothing described here`]
       : nodes.map(({ name, type, kind = type }) => `  ${verb} by ${name} (${kind})`);
   const lines = [topic.name, ...list('written', writers), ...list('read', readers)];
-  return lines.map((line) => `${withoutControls(line)}\n`).join('');
+  return lines.map((line) => `${printable(line)}\n`).join('');
 }

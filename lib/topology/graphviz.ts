@@ -3,13 +3,14 @@ import { INK, LOOKS, type Picture, pictureOf, type Shape } from './picture';
 
 const OUTLINES: Record<Shape['look'], string> = {
   stream: 'style="filled,rounded"',
-  queue: 'shape=cds, margin="0.2,0.16"',
+  queue: 'shape=box3d',
   storage: 'shape=cylinder',
   stage: 'penwidth=1.6',
   outsider: 'style="filled,dashed"',
   merge: 'shape=circle, width=0.14, height=0.14, fixedsize=true',
 };
-const FONT = 'fontname="Helvetica,Arial,sans-serif"';
+/** Graphviz would measure a list of fonts as Times, so the SVG gets its fallbacks afterwards. */
+const FONT = 'fontname=Arial';
 const MUTED = '#475569';
 
 /** Graphviz lays a graph out by recursion, and in time that grows much faster than its size. */
@@ -34,12 +35,13 @@ export async function toSvg(graphs: readonly TopologyGraph[]): Promise<string> {
   const { Graphviz } = await import('@hpcc-js/wasm-graphviz');
   const svg = (await Graphviz.load()).dot(dotOf(picture));
   // What comes before names Graphviz's version, and a DTD that some XML readers would fetch.
-  return svg.slice(svg.indexOf('<svg'));
+  return svg.slice(svg.indexOf('<svg')).replaceAll('font-family="Arial"', 'font-family="Arial,Helvetica,sans-serif"');
 }
 
 function dotOf({ direction, frames, unframed, arrows }: Picture): string {
   const lines = [
-    `graph [rankdir=${direction}, bgcolor=white, pad=0.2, nodesep=0.3, ranksep=0.35, ${FONT}, fontsize=12, fontcolor="${MUTED}"]`,
+    // Without newrank, each frame is ranked alone and arrows between frames run backwards.
+    `graph [rankdir=${direction}, newrank=true, bgcolor=white, pad=0.2, nodesep=0.3, ranksep=0.35, ${FONT}, fontsize=12, fontcolor="${MUTED}"]`,
     `node [shape=box, style=filled, margin="0.16,0.08", ${FONT}, fontsize=13, fontcolor="${INK}"]`,
     `edge [color="${MUTED}", arrowsize=0.7, ${FONT}, fontsize=11, fontcolor="${MUTED}"]`,
     ...frames.flatMap(({ title, shapes }, index) => [

@@ -35,7 +35,9 @@ function declare({ key, look, title, caption }: Shape): string {
   return `${key}${open}"${label}"${close}:::${look}`;
 }
 
-/** Mermaid finds HTML, Markdown, maths, icons and even "direction TB" inside quotes, so only plain words stay as is. */
+/** Mermaid finds HTML, Markdown and even "direction TB" inside quotes, so only plain words stay as they are. */
 function asText(text: string): string {
-  return text.replace(/[^\p{L}\p{N} /-]|(?<=direction) |^[\d-]/gu, (character) => `#${character.codePointAt(0)};`);
+  // It looks for line breaks, maths and icons after it has decoded a label, so an invisible joiner parts those.
+  const parted = text.replace(/\\(?=n)|\$(?=\$)|:(?=fa-)/g, '$&\u2060');
+  return parted.replace(/[^\p{L}\p{N} /-]|(?<=direction) |^[\d-]/gu, (character) => `#${character.codePointAt(0)};`);
 }

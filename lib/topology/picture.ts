@@ -1,3 +1,4 @@
+import { printable } from '../operations/terminal';
 import { combine } from './combine';
 import { groupBy, type TopologyGraph, type TopologyNode } from './graph';
 import { isMerge } from './merges';
@@ -46,19 +47,17 @@ export function pictureOf(graphs: readonly TopologyGraph[]): Picture {
   const framed = frame(network);
   return {
     direction: longestPath(network) > MAX_COLUMNS ? 'TB' : 'LR',
-    frames: [...framed].flatMap(([title, nodes]) =>
-      title ? { title: printable(title), shapes: shapesOf(nodes) } : [],
-    ),
+    frames: [...framed].flatMap(([title, nodes]) => (title ? { title: shown(title), shapes: shapesOf(nodes) } : [])),
     unframed: shapesOf(framed.get(undefined)),
     arrows: network.links.map(({ from, to, route }) => ({
       from: keyOf(from),
       to: keyOf(to),
-      label: route && printable(route),
+      label: route && shown(route),
     })),
   };
 }
 
-/** With several pipelines, each gets a frame round its stages and the topics that no one else touches. */
+/** With several pipelines, each gets a frame round its stages and the topics that it alone writes. */
 function frame(network: Network): Map<string | undefined, TopologyNode[]> {
   const pipelines = pipelinesOf(network.nodes);
   const titles = new Map<TopologyNode, string>();
@@ -66,9 +65,11 @@ function frame(network: Network): Map<string | undefined, TopologyNode[]> {
     for (const member of members) titles.set(member, name);
   }
   const neighboursOf = neighboursIn(network);
+  const incoming = groupBy(network.links, ({ to }) => to);
   return groupBy(network.nodes, (node) => {
     if (node.type !== 'topic') return titles.get(node);
-    const [only, ...others] = new Set(neighboursOf(node).map((neighbour) => titles.get(neighbour)));
+    const users = incoming.get(node)?.map(({ from }) => from) ?? neighboursOf(node);
+    const [only, ...others] = new Set(users.map((user) => titles.get(user)));
     return others.length === 0 ? only : undefined;
   });
 }
@@ -89,17 +90,13 @@ function wordsFor(node: TopologyNode): Pick<Shape, 'title' | 'caption'> {
   const words = kind.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
   const place = name.slice(baseName.length + 1);
   const caption = type === 'topology' ? name : place ? `${words} in ${place}` : words;
-  return { title: printable(title), caption: printable(caption) };
+  return { title: shown(title), caption: shown(caption) };
 }
 
-function printable(text: string): string {
-  const shown = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
-  return withoutControls(shown).trim() || '(blank)';
-}
-
-/** XML cannot hold these, and a terminal would obey them. */
-export function withoutControls(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Noncharacter_Code_Point}]/gu, '\ufffd');
+function shown(text: string): string {
+  const short = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
+  // XML cannot hold half of a surrogate pair, or a code point that is no character.
+  return printable(short.replace(/[\p{Cs}\p{Noncharacter_Code_Point}]/gu, '\ufffd')).trim() || '(blank)';
 }
 
 /** Counted in nodes. What lies on or after a loop is taken to be one row. */
