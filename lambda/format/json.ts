@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import { parse } from 'lossless-json';
+import { DecodeError } from './decode-error';
+
+export const MAX_JSON_DEPTH = 1000;
+const MAX_INTEGER_DIGITS = 10_000;
+
+const BOM = 0xfeff;
+/** No shorter integer is past 2^53. */
+const LONG_DIGIT_RUN = /\d{16}/;
+const LONG_INTEGER = /(?:^|[\s,:[])-?\d{16}/;
+
+/** Integers past 2^53 become `bigint`. Throws a `SyntaxError` for what is not JSON, and a `DecodeError` past a limit. */
+export function parseJson(text: string): unknown {
+  const json = text.charCodeAt(0) === BOM ? text.slice(1) : text;
+  if (json.length > 2 * MAX_JSON_DEPTH) checkDepth(json);
+  try {
+    return LONG_DIGIT_RUN.test(json) && LONG_INTEGER.test(json)
+      ? parse(json, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
+      : JSON.parse(json);
+  } catch (error) {
+    // The parsers' own messages quote the payload.
+    throw error instanceof DecodeError ? error : new SyntaxError('the payload is not valid JSON');
+  }
+}
+
+/** `JSON.stringify`, but a `bigint` is written as its digits, and a value with no JSON is an error. */
+export function stringifyJson(value: unknown): string {
+  let json: string | undefined;
+  try {
+    json = JSON.stringify(value);
+  } catch {
+    json = stringifyWithBigints(value);
+  }
+  if (json === undefined) throw new TypeError(`a value of type ${typeof value} cannot be written as JSON`);
+  return json;
+}
+
+/** Whether the text has brackets at both ends. Scalars do not count: `42` and `"42"` are written as the same bytes. */
+export function looksLikeJson(text: string): boolean {
+  const trimmed = text.trim();
+  const first = trimmed[0];
+  const last = trimmed[trimmed.length - 1];
+  return (first === '{' && last === '}') || (first === '[' && last === ']');
+}
+
+function parseNumber(token: string): number | bigint {
+  const number = Number(token);
+  if (Number.isSafeInteger(number) || /[.e]/i.test(token)) return number;
+  if (token.length > MAX_INTEGER_DIGITS) {
+    throw new DecodeError(`the JSON holds an integer longer than the limit of ${MAX_INTEGER_DIGITS} digits`);
+  }
+  return BigInt(token);
+}
+
+function stringifyWithBigints(value: unknown): string {
+  // No string in the value can hold a mark that was made up just now.
+  const mark = randomUUID();
+  const json = JSON.stringify(value, (_, member) => (typeof member === 'bigint' ? mark + member + mark : member));
+  return json.replaceAll(`"${mark}`, '').replaceAll(`${mark}"`, '');
+}
+
+/** Code that walks a deeper value, `JSON.stringify` included, can overflow the stack. */
+function checkDepth(json: string): void {
+  let depth = 0;
+  for (let index = 0; index < json.length; index++) {
+    const character = json[index];
+    if (character === '"') index = endOfString(json, index);
+    else if (character === '}' || character === ']') depth--;
+    else if ((character === '{' || character === '[') && ++depth > MAX_JSON_DEPTH) {
+      throw new DecodeError(`the JSON is nested deeper than the limit of ${MAX_JSON_DEPTH} levels`);
+    }
+  }
+}
+
+function endOfString(json: string, start: number): number {
+  for (let quote = json.indexOf('"', start + 1); quote >= 0; quote = json.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (json[quote - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote;
+  }
+  return json.length;
+}
