@@ -2,3 +2,4 @@ export * from './format';
 export * from './producer';
 export * from './reader';
 export * from './sources';
+export * from './consumer';

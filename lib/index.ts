@@ -11,3 +11,4 @@ export type { StartingPosition } from './stage/start-time';
 export type { TakeOver } from './stage/take-over';
 export { type LargeItemsProps, Stream, type StreamLike, type StreamProps } from './stream/stream';
 export * from './topology';
+export { Consumer, type ConsumerProps } from './consumer/consumer';

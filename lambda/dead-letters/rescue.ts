@@ -1,5 +1,4 @@
 import { listAll } from '../aws/objects';
-import { DecodeError } from '../format/decoder';
 import { wireRecordsOf } from '../format/event';
 import type { WireRecord } from '../format/record';
 import { MAPPING_FAILURES_PREFIX, type ReadingConfig } from '../shards/config';
@@ -8,6 +7,7 @@ import { compareSequenceNumbers } from '../shards/position';
 import { readShard } from '../shards/read';
 import type { Invocation, StageServices } from '../stage/handler';
 import { deadLetter, streamFailure, writeDeadLetter } from './dead-letter';
+import { decodedBytes } from './stream-letters';
 import { functionNameOf, type MappingFailure } from './mapping-failure';
 
 /** Turns the batches that Lambda gave up on into ordinary dead letters, while the stream still holds them. */
@@ -32,7 +32,7 @@ export async function rescueMappingFailures(
     const { condition, approximateInvokeCount } = failure.requestContext;
     const error = { name: 'Undelivered', message: `Lambda gave up on delivering the record: ${condition}` };
     for (const record of input.decoder.unpack(records)) {
-      const failed = streamFailure(record, error, approximateInvokeCount, await decodedBytes(input, record));
+      const failed = streamFailure(record, error, approximateInvokeCount, await decodedBytes(input.decoder, record));
       await writeDeadLetter(objects, config, deadLetter(config.stage, failed, clock.now()));
       telemetry.count('RecordsIn');
       telemetry.count('DeadLetters');
@@ -51,13 +51,4 @@ async function recordsOf(failure: MappingFailure, input: Input, { streams }: Sta
   }
   const isWhole = records[0]?.sequenceNumber === startSequenceNumber;
   return isWhole || !failure.payload ? records : wireRecordsOf(JSON.parse(failure.payload));
-}
-
-async function decodedBytes({ decoder }: Input, record: WireRecord): Promise<Buffer | undefined> {
-  try {
-    return (await decoder.decode(record)).bytes;
-  } catch (error) {
-    if (error instanceof DecodeError) return undefined;
-    throw error;
-  }
 }

@@ -64,6 +64,18 @@ export function checkSize(
   return undefined;
 }
 
+/** As `checkRange`, for one of a few words. */
+export function checkChoice<Choice extends string>(
+  scope: IConstruct,
+  setting: string,
+  value: Choice | undefined,
+  choices: readonly Choice[],
+): Choice | undefined {
+  if (value === undefined || choices.includes(value)) return value;
+  report(scope, { code: 'UNKNOWN_CHOICE', setting, value, fix: `Give one of ${choices.map(show).join(', ')}.` });
+  return undefined;
+}
+
 /** Reports each of the named props that is set, though `reason` leaves it without effect. */
 export function checkUnused<Props extends object>(
   scope: IConstruct,

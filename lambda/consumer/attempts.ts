@@ -1,0 +1,151 @@
+import { deadLetter, streamFailure, summarize, writeDeadLetter } from '../dead-letters/dead-letter';
+import { decodedBytes } from '../dead-letters/stream-letters';
+import type { DecodedRecord } from '../format/decoded-record';
+import { DecodeError, type Decoder } from '../format/decoder';
+import type { MetricName } from '../stage/metrics';
+import type { Judge } from './judge';
+import { Outbox } from './outbox';
+import { routeResult } from './outputs';
+import { LazyContext, logKeys, Reject } from './processor';
+import type { ConsumerStage } from './stage';
+import { afterFailure, type Task } from './task';
+
+const NO_COUNTS = { RecordsIn: 0, RecordsOut: 0, DeadLetters: 0, Discarded: 0 };
+
+/** Takes single records through the handler, to their outputs or to a dead letter. */
+export class Attempts {
+  /** The first failure of one of Tailrace's own AWS calls. It ends the invocation, and counts against no record. */
+  outage?: Error;
+  #counts = { ...NO_COUNTS };
+  readonly #outbox: Outbox<Task>;
+
+  constructor(
+    private readonly stage: ConsumerStage,
+    private readonly decoder: Decoder,
+    private readonly judge: Judge,
+    writeDeadline: number,
+  ) {
+    this.#outbox = new Outbox(stage.writers, writeDeadline, (task, stored, refusal) => {
+      this.#counts.RecordsOut += stored;
+      return refusal ? this.#reject(task, refusal).then(() => {}) : this.#finish(task);
+    });
+  }
+
+  /** Gives whether the task's key may go on. It never throws. */
+  run(task: Task): boolean | Promise<boolean> {
+    try {
+      const decoded = this.decoder.decode(task.record);
+      if (!(decoded instanceof Promise)) return this.#process(task, decoded);
+      return decoded.then(
+        (record) => this.#process(task, record),
+        (error) => this.#notDecoded(task, error),
+      );
+    } catch (error) {
+      return this.#notDecoded(task, error);
+    }
+  }
+
+  /** Counts what has finished since the last call. Call it once that is saved, so that a repeat is not counted twice. */
+  publishCounts(): void {
+    for (const [metric, amount] of Object.entries(this.#counts)) this.stage.telemetry.count(metric as MetricName, amount);
+    this.#counts = { ...NO_COUNTS };
+  }
+
+  /** Stores the outputs so far, and gives whether that worked. */
+  flush(): Promise<boolean> {
+    return this.#ownCall(() => this.#outbox.flush());
+  }
+
+  /** Makes the task a dead letter, or drops it if the stage is set to. Gives whether that worked. */
+  giveUp(task: Task, error: unknown, attempts: number): Promise<boolean> {
+    const { config, objects, clock, telemetry } = this.stage;
+    return this.#ownCall(async () => {
+      const isKept = config.onRecordError === 'deadLetter';
+      if (isKept) {
+        // Decoded again, because holding every failed payload would not bound memory.
+        const failure = streamFailure(task.record, error, attempts, await decodedBytes(this.decoder, task.record));
+        await writeDeadLetter(objects, config, deadLetter(config.stage, failure, clock.now()));
+      }
+      // The message stays out of the log, since a schema's can quote the payload.
+      const details = { ...logKeys(task.record), errorName: summarize(error).name, attempts };
+      telemetry.logger.warn(isKept ? 'A record became a dead letter' : 'A record was discarded', details);
+      this.#counts[isKept ? 'DeadLetters' : 'Discarded']++;
+      this.#finish(task);
+    });
+  }
+
+  #process(task: Task, record: DecodedRecord): boolean | Promise<boolean> {
+    const ticket = this.judge.starting();
+    const context = new LazyContext((task.trouble?.attempts ?? 0) + 1, task.record, this.stage.telemetry.logger);
+    task.status = 'running';
+    try {
+      const result = this.stage.processor.process(record, context);
+      if (!isThenable(result)) return this.#accept(task, ticket, result);
+      return Promise.resolve(result).then(
+        (value) => this.#accept(task, ticket, value),
+        (error) => this.#fail(task, error),
+      );
+    } catch (error) {
+      return this.#fail(task, error);
+    }
+  }
+
+  #accept(task: Task, ticket: number, result: unknown): boolean | Promise<boolean> {
+    try {
+      const outputs = routeResult(result, task.record.partitionKey, this.stage.config);
+      this.judge.succeeded(ticket);
+      task.trouble = undefined;
+      if (outputs.length === 0) {
+        this.#finish(task);
+        return true;
+      }
+      task.status = 'handled';
+      this.#outbox.add(task, outputs);
+      return !this.#outbox.isFull || this.flush();
+    } catch (error) {
+      return this.#fail(task, error);
+    }
+  }
+
+  #notDecoded(task: Task, error: unknown): boolean | Promise<boolean> {
+    if (error instanceof DecodeError) return this.#reject(task, error);
+    this.outage ??= error as Error;
+    return false;
+  }
+
+  #fail(task: Task, error: unknown): boolean | Promise<boolean> {
+    task.status = 'waiting';
+    return error instanceof Reject || error instanceof DecodeError ? this.#reject(task, error) : this.#note(task, error);
+  }
+
+  async #reject(task: Task, error: Error): Promise<boolean> {
+    if (this.stage.config.onRecordError === 'stop') return this.#note(task, error);
+    return this.giveUp(task, error, (task.trouble?.attempts ?? 0) + 1);
+  }
+
+  #note(task: Task, error: unknown): false {
+    if (!task.trouble) this.judge.failedFirst(task);
+    task.trouble = afterFailure(task.trouble, summarize(error), this.stage.clock.now());
+    return false;
+  }
+
+  #finish(task: Task): void {
+    task.status = 'finished';
+    task.trouble = undefined;
+    this.#counts.RecordsIn++;
+  }
+
+  async #ownCall(call: () => Promise<void>): Promise<boolean> {
+    try {
+      await call();
+      return true;
+    } catch (error) {
+      this.outage ??= error as Error;
+      return false;
+    }
+  }
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+}

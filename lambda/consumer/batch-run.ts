@@ -1,0 +1,98 @@
+import { backoff, SECOND } from '../aws/clock';
+import type { ErrorSummary } from '../dead-letters/dead-letter';
+import type { Attempts } from './attempts';
+import type { Judge, StuckTask } from './judge';
+import { runInLanes } from './lanes';
+import type { Schedule } from './schedule';
+import type { ConsumerStage } from './stage';
+import { afterFailure, type Task } from './task';
+
+/** A round stops here, which spares a downstream that is down and keeps the saved progress small. */
+const MAX_FAILURES_IN_A_ROUND = 50;
+const FIRST_BACKOFF = 100;
+const MAX_BACKOFF = 5 * SECOND;
+
+const CRASHED: ErrorSummary = { name: 'Crash', message: 'The process ended while it was handling this record' };
+const TIMED_OUT: ErrorSummary = { name: 'Timeout', message: 'The handler did not return within the function timeout' };
+
+/** Works through a batch in rounds. Each round runs every key until it ends or fails; then the failures are judged. */
+export class BatchRun {
+  constructor(
+    private readonly stage: ConsumerStage,
+    private readonly tasks: readonly Task[],
+    private readonly attempts: Attempts,
+    private readonly judge: Judge,
+    private readonly schedule: Schedule,
+    /** Given after an unclean end. Records then run one at a time, each saved as a crash until it returns. */
+    private readonly saveBeforeEachRecord?: () => Promise<void>,
+  ) {}
+
+  /** Gives false if the time ran out with work still going on, which only ending the process can stop. */
+  async run(): Promise<boolean> {
+    const { clock } = this.stage;
+    const watchdog = new AbortController();
+    const timeUp = clock.sleep(this.schedule.cutoff - clock.now(), watchdog.signal).then(() => false);
+    const isOnTime = await Promise.race([this.#rounds().then(() => true), timeUp]).finally(() => watchdog.abort());
+    if (!isOnTime) {
+      for (const task of this.tasks.filter(({ status }) => status === 'running')) {
+        task.trouble = afterFailure(task.trouble, TIMED_OUT, clock.now(), true);
+      }
+    }
+    await this.attempts.flush();
+    return isOnTime;
+  }
+
+  async #rounds(): Promise<void> {
+    const { clock, config } = this.stage;
+    let waiting = this.tasks;
+    // What ended the last process goes last, so that the others get done and can speak against it.
+    let spared = new Set(waiting.filter(({ trouble }) => trouble?.isFatal));
+    while (waiting.length > 0 && this.#hasTime()) {
+      const stuck = await this.#round(waiting, spared);
+      if (stuck.length === 0 || this.attempts.outage) return;
+      const condemned = config.onRecordError === 'stop' ? [] : this.judge.condemn(stuck, this.tasks);
+      for (const task of condemned) {
+        if (!(await this.attempts.giveUp(task, task.trouble.error, task.trouble.attempts))) return;
+      }
+      if (condemned.length === 0 && spared.size === 0) {
+        const hopeful = stuck.filter((task) => this.judge.wantsRetry(task));
+        if (hopeful.length === 0) return;
+        const fewestAttempts = Math.min(...hopeful.map(({ trouble }) => trouble.attempts));
+        const pause = backoff(fewestAttempts, FIRST_BACKOFF, MAX_BACKOFF);
+        if (clock.now() + pause > this.schedule.lastStart) return;
+        if (!this.judge.isPastHope) await clock.sleep(pause);
+      }
+      spared = new Set();
+      waiting = waiting.filter(({ status }) => status === 'waiting');
+    }
+  }
+
+  /** Gives the tasks that failed or were spared. */
+  async #round(waiting: readonly Task[], spared: ReadonlySet<Task>): Promise<StuckTask[]> {
+    const { processor, config } = this.stage;
+    const stuck: StuckTask[] = [];
+    await runInLanes(waiting, {
+      concurrency: this.saveBeforeEachRecord ? 1 : (processor.concurrency ?? config.concurrency),
+      mayStart: () => stuck.length < MAX_FAILURES_IN_A_ROUND + spared.size && this.#hasTime(),
+      attempt: (task) => {
+        if (task.trouble && spared.has(task)) return false;
+        return this.saveBeforeEachRecord ? this.#attemptAlone(task, this.saveBeforeEachRecord) : this.attempts.run(task);
+      },
+      stopped: (task) => task.trouble && stuck.push(task as StuckTask),
+    });
+    return stuck;
+  }
+
+  async #attemptAlone(task: Task, save: () => Promise<void>): Promise<boolean> {
+    const { trouble } = task;
+    task.trouble = afterFailure(trouble, CRASHED, this.stage.clock.now(), true);
+    await save();
+    task.trouble = trouble;
+    const mayGoOn = await this.attempts.run(task);
+    return (await this.attempts.flush()) && mayGoOn;
+  }
+
+  #hasTime(): boolean {
+    return !this.attempts.outage && this.stage.clock.now() <= this.schedule.lastStart;
+  }
+}

@@ -1,0 +1,55 @@
+import type { Logger } from '@aws-lambda-powertools/logger';
+import type { StreamRecord } from '../format/record';
+import { type RecordContext, type RecordProcessor, Reject } from './processor';
+
+/**
+ * Gives one result for each record, in order: an `Error` for one that failed, else what to send on. Giving nothing
+ * means that all succeeded.
+ */
+export type BatchHandler<Data = unknown> = (
+  records: StreamRecord<Data>[],
+  context: { readonly logger: Logger },
+  // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement must fit
+) => readonly unknown[] | void | Promise<readonly unknown[] | void>;
+
+interface Call {
+  readonly record: StreamRecord;
+  readonly context: RecordContext;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Gathers the records that are ready at one moment into one call, so that every rule for single records still holds. */
+export function inBulk(handler: BatchHandler): RecordProcessor['process'] {
+  let gathered: Call[] = [];
+  const sendGathered = (): void => {
+    void send(handler, gathered);
+    gathered = [];
+  };
+  return (record, context) =>
+    new Promise((resolve, reject) => {
+      const call = { record, context, resolve, reject };
+      // A retry goes alone, in case it is what made the whole call throw.
+      if (context.attempt > 1) void send(handler, [call]);
+      // A tick queued from a promise runs once every other key has had its turn.
+      else if (gathered.push(call) === 1) queueMicrotask(() => process.nextTick(sendGathered));
+    });
+}
+
+async function send(handler: BatchHandler, calls: readonly Call[]): Promise<void> {
+  try {
+    const records = calls.map(({ record }) => record);
+    const results = await handler(records, (calls[0] as Call).context);
+    if (results !== undefined && (!Array.isArray(results) || results.length !== calls.length)) {
+      throw new Error(`A batch handler must give nothing, or a list with one result for each of its ${calls.length} records`);
+    }
+    calls.forEach(({ resolve, reject }, index) => {
+      const result = results?.[index];
+      (result instanceof Error ? reject : resolve)(result);
+    });
+  } catch (error) {
+    // A Reject for the whole call does not say which record was meant.
+    const shared = calls.length > 1 && error instanceof Reject ? new Error(error.message) : error;
+    for (const { reject } of calls) reject(shared);
+  }
+}

@@ -1,0 +1,98 @@
+import { summarize } from '../dead-letters/dead-letter';
+import { recordId, type WireRecord } from '../format/record';
+import type { ShardBatch } from '../shards/batch';
+import { type Hold, hold } from '../shards/hold';
+import { isAfter, type Position, positionOf } from '../shards/position';
+import { OwnedItem } from '../stage/item';
+import { Attempts } from './attempts';
+import { BatchRun } from './batch-run';
+import { Judge } from './judge';
+import { logKeys } from './processor';
+import { advance, isBegun, type Progress, unfinishedTasks } from './progress';
+import { scheduleFor } from './schedule';
+import type { ConsumerStage } from './stage';
+import { type ConsumerState, consumerCheckpoint } from './state';
+import type { Task } from './task';
+
+export interface BatchOutcome {
+  /** The sequence number from which Lambda must send records again. */
+  readonly retryFrom?: string;
+  /** User code may still be running. */
+  readonly mustEndProcess?: boolean;
+}
+
+/** Takes the shard's lease, runs the batch's unfinished records, and saves how far it got. */
+export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, deadline: number): Promise<BatchOutcome> {
+  const { clock, config, telemetry } = stage;
+  const notYet = { retryFrom: batch.firstSequenceNumber };
+  const item = await OwnedItem.read<ConsumerState>(stage.state, batch.slot, {});
+  const found = item.state;
+  const progress = found.progress ?? (await beginShard(stage, batch, item));
+  if (!progress) return notYet;
+
+  const records = await batch.records(isBegun(progress, batch.firstSequenceNumber));
+  const tasks = unfinishedTasks(progress, records, stage.processor.ordered ?? true);
+  const [first] = tasks;
+  if (!first) return {};
+
+  const batchEnd = positionOf(records.at(-1) as WireRecord);
+  const lease = { until: deadline, batchEnd };
+  const suspectThrough = suspectsFrom(first.record, found);
+  const isLeased = found.lease !== undefined && found.lease.until > clock.now();
+  if (isLeased || !(await item.tryWrite({ ...found, progress, lease, suspectThrough }))) {
+    telemetry.logger.info('Waiting for the lease of an earlier invocation to end', { shardId: batch.shardId });
+    return notYet;
+  }
+
+  const schedule = scheduleFor(clock.now(), deadline);
+  const judge = new Judge(config.attempts, clock.now() - batch.retention / 2, found.ledger);
+  const attempts = new Attempts(stage, batch.decoder, judge, schedule.cutoff);
+  const save = async (kept: Pick<ConsumerState, 'lease' | 'held'>): Promise<void> => {
+    await item.write({ ...kept, progress: advance(progress, tasks, batchEnd), suspectThrough, ledger: judge.ledger });
+    attempts.publishCounts();
+  };
+  const saveBeforeEachRecord = suspectThrough && (() => save({ lease, held: holdOf(tasks, found.held, clock.now()) }));
+  const isOnTime = await new BatchRun(stage, tasks, attempts, judge, schedule, saveBeforeEachRecord).run();
+
+  const unfinished = tasks.find(({ status }) => status !== 'finished');
+  const held = unfinished && holdOf(tasks, found.held, clock.now(), attempts.outage);
+  if (unfinished && held) {
+    const failing = tasks.find(({ trouble }) => trouble) ?? unfinished;
+    const cause = attempts.outage ? summarize(attempts.outage) : failing.trouble?.error;
+    telemetry.logger.error('The shard is held, and its records will be tried again', { ...logKeys(failing.record), cause });
+    telemetry.count('Held');
+  }
+  try {
+    await save({ held });
+  } catch (error) {
+    if (isOnTime) throw error;
+  }
+  return { retryFrom: unfinished?.record.sequenceNumber, mustEndProcess: !isOnTime };
+}
+
+/** The progress with which a new shard starts, or `undefined` if it must wait. */
+async function beginShard(stage: ConsumerStage, batch: ShardBatch, item: OwnedItem<ConsumerState>): Promise<Progress | undefined> {
+  const { held } = item.state;
+  const wait = (reason: string): Promise<boolean> => item.tryWrite({ held: hold(held, stage.clock.now(), reason) });
+  try {
+    const through = await batch.firstCheckpoint();
+    const ancestor = await batch.unfinishedAncestor(consumerCheckpoint, held?.since);
+    if (!ancestor) return { through, open: [] };
+    await wait(`Waiting for its parent ${ancestor} to be finished`);
+    return undefined;
+  } catch (error) {
+    await wait(summarize(error).message);
+    throw error;
+  }
+}
+
+/** A lease that nobody released means that its process died, perhaps of one of that batch's records. */
+function suspectsFrom(next: Position, { lease, suspectThrough }: ConsumerState): Position | undefined {
+  return [lease?.batchEnd, suspectThrough].find((end) => end && !isAfter(next, end));
+}
+
+function holdOf(tasks: readonly Task[], current: Hold | undefined, now: number, outage?: Error): Hold | undefined {
+  const failing = tasks.find(({ trouble }) => trouble);
+  const error = outage ? summarize(outage) : failing?.trouble?.error;
+  return error && hold(current, now, `${error.name}: ${error.message}`, failing && recordId(failing.record));
+}

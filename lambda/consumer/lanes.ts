@@ -1,0 +1,39 @@
+import type { Task } from './task';
+
+export interface LaneRules {
+  readonly concurrency: number;
+  mayStart(): boolean;
+  /** Gives whether the task's key may go on. It answers without a promise where it can, which is much faster. */
+  attempt(task: Task): boolean | Promise<boolean>;
+  /** Hears of each task at which a key stopped. */
+  stopped(task: Task): void;
+}
+
+/** Runs keys side by side and each key in order. Tasks are taken in stream order, so few keys are ever half done. */
+export async function runInLanes(tasks: readonly Task[], rules: LaneRules): Promise<void> {
+  // A lane that has failed stays here, and so holds back the rest of its key.
+  const lanes = new Map<string, Task[]>();
+  let next = 0;
+  const work = async (): Promise<void> => {
+    nextLane: while (next < tasks.length) {
+      const first = tasks[next++] as Task;
+      const busy = lanes.get(first.key);
+      if (busy) {
+        busy.push(first);
+        continue;
+      }
+      const lane = [first];
+      lanes.set(first.key, lane);
+      // Other workers add to the lane while this one waits.
+      for (const task of lane) {
+        if (!rules.mayStart()) return;
+        const outcome = rules.attempt(task);
+        if (typeof outcome === 'boolean' ? outcome : await outcome) continue;
+        rules.stopped(task);
+        continue nextLane;
+      }
+      lanes.delete(first.key);
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(rules.concurrency, tasks.length) }, work));
+}

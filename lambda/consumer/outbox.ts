@@ -1,0 +1,77 @@
+import { type StreamWriter, UnwritableRecord } from '../producer/writer';
+import type { RoutedRecord } from './outputs';
+
+const FLUSH_ABOVE_BYTES = 8 * 1024 * 1024;
+
+/** Hears how the outputs of one input ended. `refusal` is set if one of them can never be written. */
+export type OnWritten<Source> = (source: Source, stored: number, refusal?: Error) => void | Promise<void>;
+
+interface Parcel<Source> {
+  readonly source: Source;
+  readonly records: readonly RoutedRecord[];
+  stored: number;
+  refusal?: Error;
+  isStuck?: boolean;
+}
+
+/** Gathers outputs, so that a batch's requests do not grow with its records. */
+export class Outbox<Source> {
+  #parcels: Parcel<Source>[] = [];
+  #bytes = 0;
+  #flushing: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly writers: ReadonlyMap<string, StreamWriter>,
+    private readonly deadline: number,
+    private readonly onWritten: OnWritten<Source>,
+  ) {}
+
+  get isFull(): boolean {
+    return this.#bytes > FLUSH_ABOVE_BYTES;
+  }
+
+  add(source: Source, records: readonly RoutedRecord[]): void {
+    this.#parcels.push({ source, records, stored: 0 });
+    for (const record of records) this.#bytes += record.bytes.length;
+  }
+
+  /** Flushes run in turn, and none runs after one has failed: later records of a key would overtake the unsent ones. */
+  flush(): Promise<void> {
+    this.#flushing = this.#flushing.then(() => this.#write());
+    return this.#flushing;
+  }
+
+  async #write(): Promise<void> {
+    const parcels = this.#parcels;
+    this.#parcels = [];
+    this.#bytes = 0;
+    let failure: Error | undefined;
+    const writeRoute = async ([route, writer]: [string, StreamWriter]): Promise<void> => {
+      const owners: Parcel<Source>[] = [];
+      const records: RoutedRecord[] = [];
+      for (const parcel of parcels) {
+        for (const record of parcel.records) {
+          if (record.route !== route) continue;
+          owners.push(parcel);
+          records.push(record);
+        }
+      }
+      if (records.length === 0) return;
+      (await writer.write(records, this.deadline)).forEach((result, index) => {
+        const parcel = owners[index] as Parcel<Source>;
+        if (!('error' in result)) parcel.stored++;
+        else if (result.error instanceof UnwritableRecord) parcel.refusal = result.error;
+        else {
+          parcel.isStuck = true;
+          failure ??= result.error;
+        }
+      });
+    };
+    await Promise.all([...this.writers].map(writeRoute));
+    for (const { source, stored, refusal, isStuck } of parcels) {
+      const settling = isStuck ? undefined : this.onWritten(source, stored, refusal);
+      if (settling) await settling;
+    }
+    if (failure) throw failure;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Logger } from '@aws-lambda-powertools/logger';
+import type { DecodedRecord } from '../format/decoded-record';
+import { type RecordPlace, recordId } from '../format/record';
+
+/** Throw it to make a record a dead letter at once. Any other error is tried again. */
+export class Reject extends Error {
+  override name = 'Reject';
+}
+
+export interface RecordContext {
+  /** 1 the first time, and higher after each failure. */
+  readonly attempt: number;
+  /** A Powertools logger whose lines carry the stage, the shard and the record's id. */
+  readonly logger: Logger;
+}
+
+/** The user's side of a consumer, in whatever form they wrote it. */
+export interface RecordProcessor {
+  /** Gives what to send on, or a promise of it. */
+  process(record: DecodedRecord, context: RecordContext): unknown;
+  /** Overrides the construct's. */
+  readonly concurrency?: number;
+  /** False lets the records of one key run at once. */
+  readonly ordered?: boolean;
+}
+
+/** Makes its logger only when asked, since most records never log. */
+export class LazyContext implements RecordContext {
+  #logger?: Logger;
+
+  constructor(
+    readonly attempt: number,
+    private readonly place: RecordPlace,
+    private readonly stageLogger: Logger,
+  ) {}
+
+  get logger(): Logger {
+    this.#logger ??= this.stageLogger.createChild({ persistentKeys: logKeys(this.place) });
+    return this.#logger;
+  }
+}
+
+export function logKeys(place: RecordPlace): { shardId: string; recordId: string } {
+  return { shardId: place.shardId, recordId: recordId(place) };
+}
