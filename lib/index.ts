@@ -1,3 +1,4 @@
+export { Consumer, type ConsumerProps } from './consumer/consumer';
 export * from './loader';
 export type { AlarmDefinition } from './monitoring/alarms';
 export { Pipeline, type PipelineProps } from './pipeline/pipeline';
@@ -11,4 +12,3 @@ export type { StartingPosition } from './stage/start-time';
 export type { TakeOver } from './stage/take-over';
 export { type LargeItemsProps, Stream, type StreamLike, type StreamProps } from './stream/stream';
 export * from './topology';
-export { Consumer, type ConsumerProps } from './consumer/consumer';

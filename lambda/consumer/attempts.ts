@@ -47,7 +47,8 @@ export class Attempts {
 
   /** Counts what has finished since the last call. Call it once that is saved, so that a repeat is not counted twice. */
   publishCounts(): void {
-    for (const [metric, amount] of Object.entries(this.#counts)) this.stage.telemetry.count(metric as MetricName, amount);
+    for (const [metric, amount] of Object.entries(this.#counts))
+      this.stage.telemetry.count(metric as MetricName, amount);
     this.#counts = { ...NO_COUNTS };
   }
 
@@ -115,7 +116,9 @@ export class Attempts {
 
   #fail(task: Task, error: unknown): boolean | Promise<boolean> {
     task.status = 'waiting';
-    return error instanceof Reject || error instanceof DecodeError ? this.#reject(task, error) : this.#note(task, error);
+    return error instanceof Reject || error instanceof DecodeError
+      ? this.#reject(task, error)
+      : this.#note(task, error);
   }
 
   async #reject(task: Task, error: Error): Promise<boolean> {

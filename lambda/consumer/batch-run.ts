@@ -76,7 +76,9 @@ export class BatchRun {
       mayStart: () => stuck.length < MAX_FAILURES_IN_A_ROUND + spared.size && this.#hasTime(),
       attempt: (task) => {
         if (task.trouble && spared.has(task)) return false;
-        return this.saveBeforeEachRecord ? this.#attemptAlone(task, this.saveBeforeEachRecord) : this.attempts.run(task);
+        return this.saveBeforeEachRecord
+          ? this.#attemptAlone(task, this.saveBeforeEachRecord)
+          : this.attempts.run(task);
       },
       stopped: (task) => task.trouble && stuck.push(task as StuckTask),
     });

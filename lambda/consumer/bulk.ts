@@ -41,7 +41,9 @@ async function send(handler: BatchHandler, calls: readonly Call[]): Promise<void
     const records = calls.map(({ record }) => record);
     const results = await handler(records, (calls[0] as Call).context);
     if (results !== undefined && (!Array.isArray(results) || results.length !== calls.length)) {
-      throw new Error(`A batch handler must give nothing, or a list with one result for each of its ${calls.length} records`);
+      throw new Error(
+        `A batch handler must give nothing, or a list with one result for each of its ${calls.length} records`,
+      );
     }
     calls.forEach(({ resolve, reject }, index) => {
       const result = results?.[index];

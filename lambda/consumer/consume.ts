@@ -59,7 +59,10 @@ export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, dead
   if (unfinished && held) {
     const failing = tasks.find(({ trouble }) => trouble) ?? unfinished;
     const cause = attempts.outage ? summarize(attempts.outage) : failing.trouble?.error;
-    telemetry.logger.error('The shard is held, and its records will be tried again', { ...logKeys(failing.record), cause });
+    telemetry.logger.error('The shard is held, and its records will be tried again', {
+      ...logKeys(failing.record),
+      cause,
+    });
     telemetry.count('Held');
   }
   try {
@@ -71,7 +74,11 @@ export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, dead
 }
 
 /** The progress with which a new shard starts, or `undefined` if it must wait. */
-async function beginShard(stage: ConsumerStage, batch: ShardBatch, item: OwnedItem<ConsumerState>): Promise<Progress | undefined> {
+async function beginShard(
+  stage: ConsumerStage,
+  batch: ShardBatch,
+  item: OwnedItem<ConsumerState>,
+): Promise<Progress | undefined> {
   const { held } = item.state;
   const wait = (reason: string): Promise<boolean> => item.tryWrite({ held: hold(held, stage.clock.now(), reason) });
   try {
@@ -88,7 +95,8 @@ async function beginShard(stage: ConsumerStage, batch: ShardBatch, item: OwnedIt
 
 /** A lease that nobody released means that its process died, perhaps of one of that batch's records. */
 function suspectsFrom(next: Position, { lease, suspectThrough }: ConsumerState): Position | undefined {
-  return [lease?.batchEnd, suspectThrough].find((end) => end && !isAfter(next, end));
+  const end = lease && isAfter(lease.batchEnd, suspectThrough) ? lease.batchEnd : suspectThrough;
+  return isAfter(next, end) ? undefined : end;
 }
 
 function holdOf(tasks: readonly Task[], current: Hold | undefined, now: number, outage?: Error): Hold | undefined {

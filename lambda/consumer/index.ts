@@ -52,7 +52,10 @@ export function consumer(first: ConsumerOptions | RecordHandler, second?: Record
 export function batchConsumer(handler: BatchHandler): ConsumerHandler;
 export function batchConsumer<Data>(options: BatchConsumerOptions<Data>, handler: BatchHandler<Data>): ConsumerHandler;
 export function batchConsumer(first: BatchConsumerOptions | BatchHandler, second?: BatchHandler): ConsumerHandler {
-  const [{ schema, ordered, size = 100 }, handler] = optionsAndHandler<BatchConsumerOptions, BatchHandler>(first, second);
+  const [{ schema, ordered, size = 100 }, handler] = optionsAndHandler<BatchConsumerOptions, BatchHandler>(
+    first,
+    second,
+  );
   if (!Number.isInteger(size) || size < 1 || size > MAX_CONCURRENCY) {
     throw new RangeError(`size is ${size}. Give a whole number from 1 to ${MAX_CONCURRENCY}.`);
   }

@@ -35,7 +35,10 @@ export function lowWaterMark({ through, open }: Progress): Position | undefined 
 export function isBegun(progress: Progress, sequenceNumber: string): boolean {
   const [mark, { through }] = [lowWaterMark(progress), progress];
   if (!mark || !through) return false;
-  return compareSequenceNumbers(mark.sequenceNumber, sequenceNumber) <= 0 && compareSequenceNumbers(sequenceNumber, through.sequenceNumber) <= 0;
+  return (
+    compareSequenceNumbers(mark.sequenceNumber, sequenceNumber) <= 0 &&
+    compareSequenceNumbers(sequenceNumber, through.sequenceNumber) <= 0
+  );
 }
 
 /** The batch's unfinished records, with what is known of their earlier failures. */
@@ -92,7 +95,10 @@ function shifted({ sequenceNumber, subSequenceNumber = 0 }: Position, by: number
 
 function shortened(trouble: Trouble): Trouble {
   const { name, message } = trouble.error;
-  return { ...trouble, error: { name: name.slice(0, MAX_SAVED_MESSAGE), message: message.slice(0, MAX_SAVED_MESSAGE) } };
+  return {
+    ...trouble,
+    error: { name: name.slice(0, MAX_SAVED_MESSAGE), message: message.slice(0, MAX_SAVED_MESSAGE) },
+  };
 }
 
 function hash(key: string): string {

@@ -1,4 +1,10 @@
-import { type DeadLetter, readDeadLetter, type StreamPlace, summarize, writeDeadLetter } from '../dead-letters/dead-letter';
+import {
+  type DeadLetter,
+  readDeadLetter,
+  type StreamPlace,
+  summarize,
+  writeDeadLetter,
+} from '../dead-letters/dead-letter';
 import { recordOf } from '../dead-letters/stream-letters';
 import type { ReplayResult } from '../stage/events';
 import { OwnedItem } from '../stage/item';
@@ -45,7 +51,10 @@ export async function replay(stage: ConsumerStage, keys: readonly string[], dead
       const lanes = new Map<string | undefined, Promise<void>>();
       letters.forEach((letter, index) => {
         const lane = lanes.get(letter?.place.partitionKey) ?? Promise.resolve();
-        lanes.set(letter?.place.partitionKey, lane.then(() => replayOne(window[index] as string, letter)));
+        lanes.set(
+          letter?.place.partitionKey,
+          lane.then(() => replayOne(window[index] as string, letter)),
+        );
       });
       // Every lane must have ended before the lease does.
       await Promise.allSettled(lanes.values());

@@ -5,7 +5,10 @@ import { type RecordProcessor, Reject } from './processor';
 const MAX_ISSUES_NAMED = 10;
 
 /** Checks each record against the schema first, and hands on the schema's output as `data`. */
-export function withSchema(schema: StandardSchemaV1 | undefined, next: RecordProcessor['process']): RecordProcessor['process'] {
+export function withSchema(
+  schema: StandardSchemaV1 | undefined,
+  next: RecordProcessor['process'],
+): RecordProcessor['process'] {
   if (!schema) return next;
   return (record, context) => {
     const result = schema['~standard'].validate(record.data);

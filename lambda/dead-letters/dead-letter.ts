@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
+import { format } from 'node:util';
 import type { Objects } from '../aws/objects';
 import { type RecordPlace, recordId, type WireRecord } from '../format/record';
 import { checkFormat } from '../format/version';
@@ -115,10 +116,13 @@ export function payloadOf({ payload }: DeadLetter): Buffer {
 
 /** Anything can be thrown. */
 export function summarize(error: unknown): ErrorSummary {
-  const { name, message, stack } = Object(error) as Partial<Error>;
-  return typeof message === 'string'
-    ? { name: name ?? 'Error', message, stack }
-    : { name: 'Error', message: String(error) };
+  const { name, message, stack } = Object(error) as Record<string, unknown>;
+  if (typeof message !== 'string') return { name: 'Error', message: format('%s', error) };
+  return {
+    name: typeof name === 'string' ? name : 'Error',
+    message,
+    stack: typeof stack === 'string' ? stack : undefined,
+  };
 }
 
 export function deadLetterPrefix(stage: string): string {

@@ -1,6 +1,10 @@
 /** What Lambda writes to the work bucket when it gives up on a batch, as it does on a record too large for an event. */
 export interface MappingFailure {
-  readonly requestContext: { readonly functionArn: string; readonly condition: string; readonly approximateInvokeCount: number };
+  readonly requestContext: {
+    readonly functionArn: string;
+    readonly condition: string;
+    readonly approximateInvokeCount: number;
+  };
   readonly timestamp: string;
   readonly KinesisBatchInfo: {
     readonly streamArn: string;

@@ -7,8 +7,8 @@ import { compareSequenceNumbers } from '../shards/position';
 import { readShard } from '../shards/read';
 import type { Invocation, StageServices } from '../stage/handler';
 import { deadLetter, streamFailure, writeDeadLetter } from './dead-letter';
-import { decodedBytes } from './stream-letters';
 import { functionNameOf, type MappingFailure } from './mapping-failure';
+import { decodedBytes } from './stream-letters';
 
 /** Turns the batches that Lambda gave up on into ordinary dead letters, while the stream still holds them. */
 export async function rescueMappingFailures(

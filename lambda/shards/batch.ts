@@ -62,7 +62,9 @@ export class ShardBatch {
 
   /** The shards that this one was split or merged from, and theirs, oldest first. */
   async ancestors(): Promise<{ shardId: string; slot: string }[]> {
-    const shards = new Map((await this.services.streams.listShards(this.input.stream)).map((shard) => [shard.shardId, shard]));
+    const shards = new Map(
+      (await this.services.streams.listShards(this.input.stream)).map((shard) => [shard.shardId, shard]),
+    );
     const family = new Set([this.shardId]);
     for (const shardId of family) {
       for (const parent of shards.get(shardId)?.parents ?? []) if (shards.has(parent)) family.add(parent);

@@ -25,7 +25,10 @@ export class ShardInputs {
     private readonly config: ReadingConfig,
     private readonly services: StageServices,
   ) {
-    this.#inputs = config.inputs.map((input) => ({ stream: input.stream, decoder: new Decoder(input, services.objects) }));
+    this.#inputs = config.inputs.map((input) => ({
+      stream: input.stream,
+      decoder: new Decoder(input, services.objects),
+    }));
   }
 
   /** Gives `undefined` for an event with no records. */

@@ -14,7 +14,8 @@ export async function* readShard(
   let iterator = await streams.iterator(stream, shardId, start);
   while (iterator) {
     const page = await streams.getRecords(stream, iterator, PAGE_SIZE);
-    for (const { data, ...place } of page.records) yield { ...place, streamName: streamNameOf(stream), shardId, wire: data };
+    for (const { data, ...place } of page.records)
+      yield { ...place, streamName: streamNameOf(stream), shardId, wire: data };
     const isCaughtUp = page.records.length === 0 && page.millisBehindLatest === 0;
     iterator = isCaughtUp ? undefined : page.next;
   }

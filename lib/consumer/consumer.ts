@@ -40,11 +40,16 @@ export class Consumer extends ReadingStage {
     const { to = {} } = props;
     const targets = Construct.isConstruct(to) ? { [ONLY_ROUTE]: to as StreamLike } : to;
     this.configure<ConsumerConfig>({
-      ...this.readFrom(props, { batchSize: 1000, batchingWindow: Duration.seconds(0), sweepEvery: Duration.minutes(15) }),
+      ...this.readFrom(props, {
+        batchSize: 1000,
+        batchingWindow: Duration.seconds(0),
+        sweepEvery: Duration.minutes(15),
+      }),
       routes: Object.fromEntries(Object.entries(targets).map(([route, stream]) => [route, this.writeTo(stream)])),
       concurrency: checkRange(this, 'concurrency', props.concurrency, [1, MAX_CONCURRENCY]) ?? 10,
       attempts: checkRange(this, 'attempts', props.attempts, [1, 100]) ?? 5,
-      onRecordError: checkChoice(this, 'onRecordError', props.onRecordError, ['deadLetter', 'discard', 'stop']) ?? 'deadLetter',
+      onRecordError:
+        checkChoice(this, 'onRecordError', props.onRecordError, ['deadLetter', 'discard', 'stop']) ?? 'deadLetter',
     });
   }
 }

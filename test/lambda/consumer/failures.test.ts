@@ -1,0 +1,317 @@
+import { HOUR, MINUTE } from '../../../lambda/aws/clock';
+import { Reject } from '../../../lambda/index';
+import { byKey, consumerHarness, numbered } from '../../support/consumer-harness';
+import { kinesisEvent } from '../../support/memory';
+
+/** A consumer that takes 10 ms over each record, and throws where `fails` says. */
+function failing(fails, overrides = {}) {
+  const handled = [];
+  const harness = consumerHarness(async ({ data }) => {
+    const isFailure = fails(data);
+    await harness.clock.sleep(10);
+    if (isFailure) throw new Error(`cannot handle ${data.n}`);
+    handled.push(data);
+  }, overrides);
+  return { harness, handled };
+}
+
+describe('poison', () => {
+  test.each([
+    [100, 0],
+    [100, 99],
+    [10, 50],
+    [10, 99],
+    [2, 50],
+  ])('among 100 records of %i keys, number %i becomes a dead letter within the invocation', async (keys, poison) => {
+    const { harness, handled } = failing(({ n }) => n === poison);
+    harness.put(numbered(100, keys));
+    expect(await harness.invoke()).toBeUndefined();
+    expect(byKey(handled)).toEqual(byKey(numbered(100, keys).filter(({ n }) => n !== poison)));
+    expect(harness.deadLetters()).toMatchObject([
+      {
+        attempts: 5,
+        error: { message: `cannot handle ${poison}` },
+        place: { streamName: 'in', sequenceNumber: harness.records()[poison].sequenceNumber },
+        payload: { text: harness.records()[poison].data.toString() },
+      },
+    ]);
+    expect(harness.telemetry.counts).toEqual({ RecordsIn: 100, DeadLetters: 1 });
+  });
+
+  test('every record of a bad key goes, while the other keys succeed', async () => {
+    const { harness, handled } = failing(({ key }) => key === 'k3');
+    harness.put(numbered(200, 20));
+    expect(await harness.invoke()).toBeUndefined();
+    expect([handled.length, harness.deadLetters().length]).toEqual([190, 10]);
+  });
+
+  test('a passing error is retried with backoff', async () => {
+    const times = [];
+    const { harness, handled } = failing(() => times.push(harness.clock.now()) < 5);
+    harness.put(numbered(1, 1));
+    expect(await harness.invoke()).toBeUndefined();
+    expect(handled).toHaveLength(1);
+    expect(times[4] - times[3]).toBeGreaterThan(2 * (times[1] - times[0]));
+  });
+
+  test('the only record of a quiet stream goes after 15 minutes', async () => {
+    const { harness } = failing(() => true);
+    harness.put(numbered(1, 1));
+    expect(await harness.deliver({ within: 14.5 * MINUTE })).toBe(false);
+    expect(await harness.deliver({ within: MINUTE })).toBe(true);
+    expect(harness.deadLetters()).toHaveLength(1);
+  });
+
+  test('a rejected record and damaged data go at once, and their neighbours are handled', async () => {
+    const handled = [];
+    const harness = consumerHarness(({ text }) => {
+      if (text === 'secret') throw new Reject(`not ${text}`);
+      handled.push(text);
+    });
+    const damaged = Buffer.from('f3899ac20a01611a0508001a0161ffffffffffffffffffffffffffffffff', 'hex');
+    for (const data of ['a', 'secret', damaged, 'b']) harness.putBytes('key', data);
+    expect(await harness.invoke()).toBeUndefined();
+    expect(handled).toEqual(['a', 'b']);
+    expect(harness.deadLetters()).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ attempts: 1, decoded: true, payload: { text: 'secret' } }),
+        expect.objectContaining({ attempts: 1, decoded: false, payload: { base64: damaged.toString('base64') } }),
+      ]),
+    );
+    expect(harness.telemetry.logs).toContainEqual(
+      expect.objectContaining({ shardId: 'shardId-000000000000', recordId: expect.any(String) }),
+    );
+    expect(JSON.stringify(harness.telemetry.logs)).not.toMatch('secret');
+  });
+
+  test.each([undefined, null, 'text', Object.create(null), { message: 'm', name: 5 }])(
+    'throwing %p is an error like any other',
+    async (thrown) => {
+      const harness = consumerHarness(({ data }) => (data.n === 0 ? Promise.reject(thrown) : undefined));
+      harness.put(numbered(3, 3));
+      expect(await harness.invoke()).toBeUndefined();
+      expect(harness.deadLetters()).toMatchObject([{ error: { name: 'Error', message: expect.any(String) } }]);
+    },
+  );
+
+  test('`discard` drops it and counts that, and `stop` holds the shard for good', async () => {
+    const reject = () => Promise.reject(new Reject('no'));
+    const [discarding, stopping] = ['discard', 'stop'].map((onRecordError) =>
+      consumerHarness(reject, { onRecordError }),
+    );
+    discarding.put([{}]);
+    stopping.put([{}]);
+    expect(await discarding.deliver()).toBe(true);
+    expect(discarding.telemetry.counts).toEqual({ RecordsIn: 1, Discarded: 1 });
+    expect(await stopping.deliver({ within: HOUR })).toBe(false);
+    expect([...discarding.deadLetters(), ...stopping.deadLetters()]).toEqual([]);
+  });
+});
+
+describe('an outage', () => {
+  test.each([
+    [1, 0],
+    [1, 500],
+    [3, 500],
+    [50, 0],
+    [50, 900],
+    [1000, 500],
+  ])('of ten minutes, over %i keys and from record %i, dead-letters nothing and keeps order', async (keys, from) => {
+    let endsAt;
+    const { harness, handled } = failing(({ n }) => {
+      if (n >= from) endsAt ??= harness.clock.now() + 10 * MINUTE;
+      return harness.clock.now() < endsAt;
+    });
+    harness.put(numbered(1000, keys));
+    expect(await harness.deliver({ within: 5 * MINUTE })).toBe(false);
+    expect((await harness.shardState()).held.reason).toMatch('Error: cannot handle');
+    expect(harness.telemetry.counts.Held).toBeGreaterThan(10);
+    expect(await harness.deliver({ within: 10 * MINUTE })).toBe(true);
+    expect(harness.deadLetters()).toEqual([]);
+    expect(byKey(handled)).toEqual(byKey(numbered(1000, keys)));
+    expect((await harness.shardState()).held).toBeUndefined();
+  });
+
+  test('that ends in the middle of a round dead-letters nothing', async () => {
+    for (let failures = 40; failures < 140; failures++) {
+      let calls = 0;
+      const { harness } = failing(() => calls++ < failures);
+      harness.put(numbered(20, 20));
+      expect(await harness.deliver()).toBe(true);
+      expect(harness.deadLetters()).toEqual([]);
+    }
+  });
+
+  test('of hours gives up four records an hour', async () => {
+    const { harness } = failing(() => true);
+    harness.put(numbered(100, 10));
+    await harness.deliver({ within: 2 * HOUR + 5 * MINUTE });
+    expect(harness.deadLetters()).toHaveLength(8);
+  });
+
+  test('behind a filter does not empty the stream, though the filtered records succeed', async () => {
+    const { harness } = failing(({ n }) => n % 3 === 0);
+    harness.put(numbered(3000, 3000));
+    expect(await harness.deliver({ batchSize: 9, within: 10 * MINUTE })).toBe(false);
+    expect(harness.deadLetters().length).toBeLessThan(35);
+  });
+
+  test('past half the retention gives way, so that nothing expires', async () => {
+    const { harness } = failing(() => true);
+    harness.put(numbered(300, 1));
+    harness.clock.advance(85 * HOUR);
+    expect(await harness.invoke()).toBeUndefined();
+    expect(harness.deadLetters()).toHaveLength(300);
+  });
+
+  test("of Tailrace's own calls counts against no record, however long it lasts", async () => {
+    const harness = consumerHarness((record) => record);
+    harness.put(numbered(10, 10));
+    harness.streams.throttles = ({ partitionKey }) => partitionKey === 'k4';
+    expect(await harness.deliver({ within: HOUR })).toBe(false);
+    expect(harness.telemetry.counts.ThrottledWrites).toBeGreaterThan(0);
+    harness.streams.throttles = () => false;
+    expect(await harness.deliver()).toBe(true);
+    expect(harness.deadLetters()).toEqual([]);
+    expect(await harness.outputs()).toHaveLength(10);
+  });
+
+  test('of the work bucket leaves a rejected record unacknowledged', async () => {
+    const harness = consumerHarness(() => Promise.reject(new Reject('no')));
+    harness.put([{}]);
+    jest.spyOn(harness.objects, 'put').mockRejectedValueOnce(new Error('Access Denied'));
+    expect(await harness.invoke()).toBeDefined();
+    expect(await harness.invoke()).toBeUndefined();
+    expect(harness.deadLetters()).toHaveLength(1);
+  });
+});
+
+describe('a record that', () => {
+  test('never returns is timed out, ends the process, and becomes a dead letter', async () => {
+    const handled = [];
+    const harness = consumerHarness(({ data }) => (data.n === 5 ? new Promise(() => {}) : handled.push(data) && data));
+    harness.put(numbered(30, 10));
+    expect(await harness.deliver({ within: 5 * MINUTE })).toBe(true);
+    expect(harness.endedProcesses).toBe(2);
+    expect(harness.deadLetters()).toMatchObject([
+      { error: { name: 'Timeout' }, payload: { text: '{"n":5,"key":"k5"}' } },
+    ]);
+    expect([handled.length, (await harness.outputs()).length]).toEqual([29, 29]);
+  });
+
+  test.each([
+    [10, 5 * MINUTE],
+    [1, 20 * MINUTE],
+  ])('kills the process is isolated among %i keys and becomes a dead letter', async (keys, within) => {
+    let die;
+    const harness = consumerHarness(({ data }) => (data.n === 15 ? die() : data));
+    // A dead process makes no more calls, and its timers never fire.
+    const { sleep } = harness.clock;
+    const invoke = (batch) =>
+      new Promise((resolve) => {
+        const timers = new AbortController();
+        harness.clock.sleep = (time, signal) =>
+          sleep(time, AbortSignal.any([timers.signal, ...(signal ? [signal] : [])])).catch(() => new Promise(() => {}));
+        die = () => {
+          timers.abort();
+          setImmediate(resolve, batch[0].sequenceNumber);
+          return new Promise(() => {});
+        };
+        harness.invoke(batch).then(resolve);
+      });
+    harness.put(numbered(30, keys));
+    expect(await harness.deliver({ within, invoke })).toBe(true);
+    expect(harness.deadLetters()).toMatchObject([
+      { error: { name: 'Crash' }, payload: { text: expect.stringMatching('"n":15') } },
+    ]);
+    const outputs = (await harness.outputs()).map(({ data }) => data);
+    expect(byKey(outputs)).toEqual(byKey(numbered(30, keys).filter(({ n }) => n !== 15)));
+  });
+});
+
+describe('replay', () => {
+  async function withDeadLetters(count) {
+    const handled = [];
+    const fixed = new Set();
+    const harness = consumerHarness(async (record) => {
+      await harness.clock.sleep(10);
+      if (!fixed.has(record.data.n)) throw new Reject(`not yet ${fixed.size}`);
+      handled.push(record.id);
+      return record;
+    });
+    harness.put(numbered(count, 2));
+    await harness.invoke();
+    const replay = () => harness.send({ tailrace: 'replay', keys });
+    const keys = harness.objects.keys('work', 'dead-letters/');
+    return { harness, handled, fixed, replay };
+  }
+
+  test('handles each letter once under its first id, however often it is asked for', async () => {
+    const { harness, handled, fixed, replay } = await withDeadLetters(25);
+    const ids = harness.deadLetters().map(({ id }) => id);
+    for (let n = 0; n < 25; n++) fixed.add(n);
+    const results = await Promise.all([replay(), replay()]);
+    await replay();
+    expect(results.map(({ replayed }) => replayed.length)).toEqual([25, 0]);
+    expect(handled.sort()).toEqual(ids.sort());
+    expect(await harness.outputs()).toHaveLength(25);
+    expect(harness.deadLetters()).toEqual([]);
+  });
+
+  test('keeps a letter that fails again, with its new error', async () => {
+    const { harness, fixed, replay } = await withDeadLetters(2);
+    fixed.add(0);
+    expect(await replay()).toMatchObject({ replayed: [expect.any(String)], failed: [{ error: 'Reject: not yet 1' }] });
+    expect(harness.deadLetters()).toMatchObject([{ attempts: 2, error: { message: 'not yet 1' } }]);
+  });
+});
+
+describe('a batch that Lambda gave up on', () => {
+  const report = (harness, functionName, { sequenceNumber }, payload?) =>
+    harness.objects.put(
+      'work',
+      `aws/lambda/${functionName}/failure`,
+      Buffer.from(
+        JSON.stringify({
+          requestContext: {
+            functionArn: `arn:aws:lambda:us-east-1:0:function:${functionName}:$LATEST`,
+            condition: 'TooLarge',
+            approximateInvokeCount: 0,
+          },
+          KinesisBatchInfo: {
+            streamArn: harness.input,
+            shardId: 'shardId-000000000000',
+            startSequenceNumber: sequenceNumber,
+            endSequenceNumber: sequenceNumber,
+          },
+          payload,
+        }),
+      ),
+    );
+
+  test("is copied from the stream by the stage's sweep, which leaves other stages' alone", async () => {
+    const harness = consumerHarness(() => {});
+    harness.put(numbered(3, 1));
+    await report(harness, 'function', harness.records()[1]);
+    await report(harness, 'other', harness.records()[2]);
+    await harness.send({ tailrace: 'sweep' });
+    expect(harness.deadLetters()).toMatchObject([
+      { error: { name: 'Undelivered' }, payload: { text: '{"n":1,"key":"k0"}' } },
+    ]);
+    expect(harness.objects.keys('work', 'aws/')).toEqual(['aws/lambda/other/failure']);
+  });
+
+  test('is taken from the report once it has left the stream', async () => {
+    const harness = consumerHarness(() => {});
+    harness.put(numbered(2, 1));
+    const expired = harness.records().shift();
+    await report(
+      harness,
+      'function',
+      expired,
+      JSON.stringify(kinesisEvent(harness.input, 'shardId-000000000000', [expired])),
+    );
+    await harness.send({ tailrace: 'sweep' });
+    expect(harness.deadLetters()).toMatchObject([{ payload: { text: '{"n":0,"key":"k0"}' } }]);
+  });
+});
