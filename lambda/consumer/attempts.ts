@@ -1,14 +1,14 @@
 import { deadLetter, streamFailure, summarize, writeDeadLetter } from '../dead-letters/dead-letter';
 import { decodedBytes } from '../dead-letters/stream-letters';
-import type { DecodedRecord } from '../format/decoded-record';
 import { DecodeError, type Decoder } from '../format/decoder';
+import type { StreamRecord } from '../format/record';
 import type { MetricName } from '../stage/metrics';
 import type { Judge } from './judge';
 import { Outbox } from './outbox';
 import { routeResult } from './outputs';
 import { LazyContext, logKeys, Reject } from './processor';
 import type { ConsumerStage } from './stage';
-import { afterFailure, type Task } from './task';
+import type { Task } from './task';
 
 const NO_COUNTS = { RecordsIn: 0, RecordsOut: 0, DeadLetters: 0, Discarded: 0 };
 
@@ -75,7 +75,7 @@ export class Attempts {
     });
   }
 
-  #process(task: Task, record: DecodedRecord): boolean | Promise<boolean> {
+  #process(task: Task, record: StreamRecord): boolean | Promise<boolean> {
     const ticket = this.judge.starting();
     const context = new LazyContext((task.trouble?.attempts ?? 0) + 1, task.record, this.stage.telemetry.logger);
     task.status = 'running';
@@ -127,8 +127,7 @@ export class Attempts {
   }
 
   #note(task: Task, error: unknown): false {
-    if (!task.trouble) this.judge.failedFirst(task);
-    task.trouble = afterFailure(task.trouble, summarize(error), this.stage.clock.now());
+    this.judge.failed(task, summarize(error), this.stage.clock.now());
     return false;
   }
 

@@ -34,9 +34,9 @@ export class BatchRun {
     const timeUp = clock.sleep(this.schedule.cutoff - clock.now(), watchdog.signal).then(() => false);
     const isOnTime = await Promise.race([this.#rounds().then(() => true), timeUp]).finally(() => watchdog.abort());
     if (!isOnTime) {
-      for (const task of this.tasks.filter(({ status }) => status === 'running')) {
-        task.trouble = afterFailure(task.trouble, TIMED_OUT, clock.now(), true);
-      }
+      const timedOut = this.tasks.filter(({ status }) => status === 'running');
+      for (const task of timedOut) this.judge.failed(task, TIMED_OUT, clock.now(), true);
+      this.judge.weigh(timedOut as StuckTask[], this.tasks);
     }
     await this.attempts.flush();
     return isOnTime;
@@ -50,7 +50,8 @@ export class BatchRun {
     while (waiting.length > 0 && this.#hasTime()) {
       const stuck = await this.#round(waiting, spared);
       if (stuck.length === 0 || this.attempts.outage) return;
-      const condemned = config.onRecordError === 'stop' ? [] : this.judge.condemn(stuck, this.tasks);
+      this.judge.weigh(stuck, this.tasks);
+      const condemned = config.onRecordError === 'stop' ? [] : this.judge.condemn(stuck);
       for (const task of condemned) {
         if (!(await this.attempts.giveUp(task, task.trouble.error, task.trouble.attempts))) return;
       }
@@ -87,7 +88,8 @@ export class BatchRun {
 
   async #attemptAlone(task: Task, save: () => Promise<void>): Promise<boolean> {
     const { trouble } = task;
-    task.trouble = afterFailure(trouble, CRASHED, this.stage.clock.now(), true);
+    const crash = afterFailure(trouble, CRASHED, this.stage.clock.now(), true);
+    task.trouble = { ...crash, evidence: crash.evidence ?? (this.judge.hasSeenSuccess ? 'beside' : undefined) };
     await save();
     task.trouble = trouble;
     const mayGoOn = await this.attempts.run(task);

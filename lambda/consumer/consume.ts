@@ -33,7 +33,10 @@ export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, dead
   const records = await batch.records(isBegun(progress, batch.firstSequenceNumber));
   const tasks = unfinishedTasks(progress, records, stage.processor.ordered ?? true);
   const [first] = tasks;
-  if (!first) return {};
+  if (!first) {
+    if (!found.progress) await item.tryWrite({ progress });
+    return {};
+  }
 
   const batchEnd = positionOf(records.at(-1) as WireRecord);
   const lease = { until: deadline, batchEnd };

@@ -1,5 +1,6 @@
 import { MINUTE } from '../aws/clock';
-import type { Task, Trouble } from './task';
+import type { ErrorSummary } from '../dead-letters/dead-letter';
+import { afterFailure, type Task, type Trouble } from './task';
 
 /** With no evidence either way, a shard gives up one record in this time. */
 const QUIET_WAIT = 15 * MINUTE;
@@ -53,6 +54,10 @@ export class Judge {
     return this.#isPastHope;
   }
 
+  get hasSeenSuccess(): boolean {
+    return this.#latestSuccess > 0;
+  }
+
   /** Gives a ticket to hand to `succeeded`. */
   starting(): number {
     return ++this.#started;
@@ -64,15 +69,20 @@ export class Judge {
     this.#isPastHope = false;
   }
 
-  failedFirst(task: Task): void {
-    this.#failedAfter.set(task, this.#started);
+  failed(task: Task, error: ErrorSummary, now: number, isFatal = false): void {
+    if (!task.trouble) this.#failedAfter.set(task, this.#started);
+    task.trouble = afterFailure(task.trouble, error, now, isFatal);
   }
 
-  /** Weighs the evidence after a round of attempts, and gives the tasks to give up on. */
-  condemn(stuck: readonly StuckTask[], all: readonly Task[]): StuckTask[] {
-    const areFew = stuck.length <= FEW_KEYS && this.#latestSuccess > 0 && completedKeys(all) >= stuck.length;
+  /** Notes the evidence against the tasks that failed in one round of attempts. */
+  weigh(stuck: readonly StuckTask[], all: readonly Task[]): void {
+    const areFew = stuck.length <= FEW_KEYS && this.hasSeenSuccess && completedKeys(all) >= stuck.length;
+    for (const task of stuck) task.trouble = { ...task.trouble, evidence: this.#evidence(task, areFew) };
+  }
+
+  /** Gives the tasks to give up on. */
+  condemn(stuck: readonly StuckTask[]): StuckTask[] {
     return stuck.filter((task) => {
-      task.trouble = { ...task.trouble, evidence: this.#evidence(task, areFew) };
       const isCondemned = this.#isSpent(task.trouble) && this.#sentence(task);
       if (isCondemned) this.#convictions.set(task.key, task.trouble.evidence);
       return isCondemned;
@@ -112,6 +122,6 @@ export class Judge {
 
 function completedKeys(tasks: readonly Task[]): number {
   const keys = new Set(tasks.map(({ key }) => key));
-  for (const { key, status } of tasks) if (status === 'waiting') keys.delete(key);
+  for (const { key, status } of tasks) if (status === 'waiting' || status === 'running') keys.delete(key);
   return keys.size;
 }

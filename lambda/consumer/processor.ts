@@ -1,5 +1,5 @@
 import type { Logger } from '@aws-lambda-powertools/logger';
-import type { DecodedRecord } from '../format/decoded-record';
+import type { StreamRecord } from '../format/record';
 import { type RecordPlace, recordId } from '../format/record';
 
 /** Throw it to make a record a dead letter at once. Any other error is tried again. */
@@ -17,7 +17,7 @@ export interface RecordContext {
 /** The user's side of a consumer, in whatever form they wrote it. */
 export interface RecordProcessor {
   /** Gives what to send on, or a promise of it. */
-  process(record: DecodedRecord, context: RecordContext): unknown;
+  process(record: StreamRecord, context: RecordContext): unknown;
   /** Overrides the construct's. */
   readonly concurrency?: number;
   /** False lets the records of one key run at once. */

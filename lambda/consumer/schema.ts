@@ -1,5 +1,6 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { DecodedRecord } from '../format/decoded-record';
+import type { StreamRecord } from '../format/record';
 import { type RecordProcessor, Reject } from './processor';
 
 const MAX_ISSUES_NAMED = 10;
@@ -18,8 +19,8 @@ export function withSchema(
   };
 }
 
-function checked(record: DecodedRecord, result: StandardSchemaV1.Result<unknown>): DecodedRecord {
-  if (!result.issues) return record.withData(result.value);
+function checked(record: StreamRecord, result: StandardSchemaV1.Result<unknown>): DecodedRecord {
+  if (!result.issues) return (record as DecodedRecord).withData(result.value);
   const issues = result.issues.slice(0, MAX_ISSUES_NAMED).map(({ path = [], message }) => {
     const field = path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.');
     return field ? `${field}: ${message}` : message;

@@ -1,6 +1,6 @@
 import { DecodedRecord } from '../format/decoded-record';
 import { DecodeError, type Decoder } from '../format/decoder';
-import type { WireRecord } from '../format/record';
+import type { StreamRecord, WireRecord } from '../format/record';
 import { type DeadLetter, type StreamPlace, wireRecordOf } from './dead-letter';
 
 /** The payload to keep in a dead letter, since a pointer would expire. It is `undefined` for damaged data. */
@@ -14,7 +14,7 @@ export async function decodedBytes(decoder: Decoder, record: WireRecord): Promis
 }
 
 /** The record to replay. What could not be decoded before is tried again, as the stream's settings may have changed. */
-export async function recordOf(letter: DeadLetter<StreamPlace>, decoder: Decoder): Promise<DecodedRecord> {
+export async function recordOf(letter: DeadLetter<StreamPlace>, decoder: Decoder): Promise<StreamRecord> {
   const record = wireRecordOf(letter);
   return letter.decoded ? new DecodedRecord(record, record.wire) : decoder.decode(record);
 }

@@ -1,5 +1,5 @@
 import { HOUR, MINUTE, SECOND } from '../aws/clock';
-import { type ShardStart, type StreamSummary, streamNameOf } from '../aws/streams';
+import { type Shard, type ShardStart, type StreamSummary, streamNameOf } from '../aws/streams';
 import type { Decoder } from '../format/decoder';
 import type { WireRecord } from '../format/record';
 import type { StageServices } from '../stage/handler';
@@ -53,11 +53,15 @@ export class ShardBatch {
     return this.decoder.unpack([whole, ...this.entries.filter((entry) => entry.sequenceNumber !== at)]);
   }
 
-  /** Where a shard with no state starts: after the old workers' checkpoint, if the stage takes over from any. */
-  async firstCheckpoint(shardId = this.shardId): Promise<Position | undefined> {
+  /**
+   * Where a shard with no state starts: after the old workers' checkpoint, if the stage takes over from any. The stage
+   * saves it even if the batch holds nothing new, since asking is slow and child shards look for it.
+   */
+  async firstCheckpoint(): Promise<Position | undefined> {
     const { takeOver } = this.config;
     const stream = { name: streamNameOf(this.input.stream), createdAt: this.summary.createdAt };
-    return takeOver && takeOverCheckpoint(takeOver, stream, shardId, this.services.clock);
+    const listShards = (): Promise<Shard[]> => this.services.streams.listShards(this.input.stream);
+    return takeOver && takeOverCheckpoint(takeOver, stream, this.shardId, this.services.clock, { listShards });
   }
 
   /** The shards that this one was split or merged from, and theirs, oldest first. */
@@ -88,8 +92,7 @@ export class ShardBatch {
       const item = await state.read<State>(slot);
       const lastSignOfLife = item?.state.held ? clock.now() : Math.max(waitingSince, item?.updatedAt ?? 0);
       if (clock.now() - lastSignOfLife > PARENT_PATIENCE) continue;
-      const checkpoint = (item && checkpointOf(item.state)) ?? (await this.firstCheckpoint(shardId));
-      if (await this.#hasRecordsAfter(shardId, checkpoint)) return shardId;
+      if (await this.#hasRecordsAfter(shardId, item && checkpointOf(item.state))) return shardId;
     }
     return undefined;
   }

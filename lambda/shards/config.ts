@@ -2,9 +2,10 @@ import type { StreamConfig } from '../format/stream-config';
 import type { StageConfig } from '../stage/config';
 
 /** The table of the workers that a stage replaces. It is only read. */
-export type TakeOverConfig =
+export type TakeOverConfig = { readonly optional?: boolean } & (
   | { readonly from: 'lifion'; readonly table: string; readonly consumerGroup: string }
-  | { readonly from: 'kcl'; readonly table: string };
+  | { readonly from: 'kcl'; readonly table: string }
+);
 
 /** The config of a stage that reads streams. */
 export interface ReadingConfig extends StageConfig {

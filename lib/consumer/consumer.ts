@@ -3,7 +3,7 @@ import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
 import { type ConsumerConfig, MAX_CONCURRENCY, ONLY_ROUTE, type OnRecordError } from '../../lambda/consumer/config';
 import { ReadingStage, type ReadingStageProps } from '../stage/reading-stage';
-import type { StreamLike } from '../stream/stream';
+import { Stream, type StreamLike } from '../stream/stream';
 import { checkChoice, checkRange } from '../validation/problems';
 
 export interface ConsumerProps extends ReadingStageProps {
@@ -35,17 +35,24 @@ export interface ConsumerProps extends ReadingStageProps {
 
 /** Runs your handler on each record of a stream, in order for each partition key. */
 export class Consumer extends ReadingStage {
+  /** The streams in `to`, where it names them. */
+  readonly routes?: Readonly<Record<string, Stream>>;
+
   constructor(scope: Construct, id: string, props: ConsumerProps) {
     super(scope, id, 'consumer', props, { entry: props.entry, function: props.function });
     const { to = {} } = props;
-    const targets = Construct.isConstruct(to) ? { [ONLY_ROUTE]: to as StreamLike } : to;
+    const isSingle = Construct.isConstruct(to);
+    const targets = Object.entries(isSingle ? { [ONLY_ROUTE]: to as StreamLike } : to).map(
+      ([route, stream]) => [route, Stream.of(this, stream)] as const,
+    );
+    this.routes = isSingle ? undefined : Object.fromEntries(targets);
     this.configure<ConsumerConfig>({
       ...this.readFrom(props, {
         batchSize: 1000,
         batchingWindow: Duration.seconds(0),
         sweepEvery: Duration.minutes(15),
       }),
-      routes: Object.fromEntries(Object.entries(targets).map(([route, stream]) => [route, this.writeTo(stream)])),
+      routes: Object.fromEntries(targets.map(([route, stream]) => [route, this.writeTo(stream)])),
       concurrency: checkRange(this, 'concurrency', props.concurrency, [1, MAX_CONCURRENCY]) ?? 10,
       attempts: checkRange(this, 'attempts', props.attempts, [1, 100]) ?? 5,
       onRecordError:

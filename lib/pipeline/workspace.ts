@@ -9,9 +9,10 @@ import type { Stage } from '../stage/stage';
 import { createBucket } from '../storage/bucket';
 import type { DataProtection } from '../storage/protection';
 import { createStateTable } from '../storage/state-table';
+import type { TopologySettings } from '../topology/checks';
 import type { Pipeline } from './pipeline';
 
-export interface WorkspaceProps extends DataProtection, FunctionSettings {
+export interface WorkspaceProps extends DataProtection, FunctionSettings, TopologySettings {
   /**
    * Where alarms go.
    * @default - a new topic, named in the stack's outputs

@@ -65,6 +65,10 @@ export abstract class ReadingStage extends Stage {
     if (this.inputs.length === 0) {
       report(this, { code: 'REQUIRED', setting: 'from', value: props.from, fix: 'Give the stream to read.' });
     }
+    if (props.takeOver && 'kclTable' in props.takeOver && this.inputs.length > 1) {
+      const fix = 'A KCL table holds the checkpoints of one stream. Use one stage for each stream.';
+      report(this, { code: 'CONFLICT', setting: 'from', value: props.from, fix });
+    }
     const startTime = startTimeOf(this, props.startingPosition);
     const batching = {
       batchSize: checkRange(this, 'batchSize', props.batchSize, [1, 10_000]) ?? defaults.batchSize,

@@ -14,6 +14,7 @@ import { type AlarmDefinition, createAlarm } from '../monitoring/alarms';
 import { type PipelineMember, plainName, topStack, Workspace } from '../pipeline/workspace';
 import { type BucketArea, grantObjects } from '../storage/bucket';
 import { Stream, type StreamLike } from '../stream/stream';
+import { watchTopology } from '../topology/watch';
 import { checkUnused, report } from '../validation/problems';
 import { builtInHandler } from './bundle';
 import { entryCode } from './entry';
@@ -64,6 +65,7 @@ export abstract class Stage extends Construct implements IGrantable {
     this.stageName = props.stageName ?? plainName(id);
     this.#checkName();
     this.workspace.stages.push(this);
+    watchTopology(this);
     this.#settings = mergeSettings(defaults, this.workspace.props, props);
     this.function = this.#existingFunction(props, code) ?? this.#createFunction(props, code);
     this.grantPrincipal = this.function.grantPrincipal;

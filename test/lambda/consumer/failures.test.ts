@@ -199,10 +199,7 @@ describe('a record that', () => {
     expect([handled.length, (await harness.outputs()).length]).toEqual([29, 29]);
   });
 
-  test.each([
-    [10, 5 * MINUTE],
-    [1, 20 * MINUTE],
-  ])('kills the process is isolated among %i keys and becomes a dead letter', async (keys, within) => {
+  test.each([1, 10])('kills the process is isolated among %i keys and becomes a dead letter', async (keys) => {
     let die;
     const harness = consumerHarness(({ data }) => (data.n === 15 ? die() : data));
     // A dead process makes no more calls, and its timers never fire.
@@ -220,7 +217,7 @@ describe('a record that', () => {
         harness.invoke(batch).then(resolve);
       });
     harness.put(numbered(30, keys));
-    expect(await harness.deliver({ within, invoke })).toBe(true);
+    expect(await harness.deliver({ within: 5 * MINUTE, invoke })).toBe(true);
     expect(harness.deadLetters()).toMatchObject([
       { error: { name: 'Crash' }, payload: { text: expect.stringMatching('"n":15') } },
     ]);
