@@ -1,1 +1,2 @@
-export {};
+export type { OriginBatch, OriginContext, OriginDefinition } from './origin/definition';
+export { origin } from './origin/origin';

@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { inspect } from 'node:util';
+import pMap from 'p-map';
+import {
+  type DeadLetter,
+  deadLetter,
+  type OriginPlace,
+  payloadOf,
+  writeDeadLetter,
+} from '../../dead-letters/dead-letter';
+import { toBytes } from '../../format/payload';
+import { type OutgoingRecord, StreamWriter, UnwritableRecord } from '../../producer/writer';
+import type { ReplayEvent, ReplayResult } from '../../stage/events';
+import type { StageServices } from '../../stage/handler';
+import { fieldKeyReader } from '../field-key';
+import { replayIntoStream } from '../replay';
+import type { OriginConfig } from './config';
+
+const LETTERS_AT_ONCE = 16;
+const WHOLE_VALUE = { depth: null, maxArrayLength: null, maxStringLength: null };
+
+interface BadRecord {
+  readonly index: number;
+  /** Absent for a value that has no JSON. */
+  readonly bytes?: Buffer;
+  readonly error: unknown;
+}
+
+/** Stores what an origin produces: in the stream or, for a record that can never go there, in a dead letter. */
+export class BatchWriter {
+  readonly #writer: StreamWriter;
+  readonly #keyOf?: (text: string) => string;
+
+  constructor(
+    private readonly config: OriginConfig,
+    private readonly services: StageServices,
+  ) {
+    this.#writer = new StreamWriter(config.to, services, (count) => services.telemetry.count('ThrottledWrites', count));
+    this.#keyOf = config.partitionKey === undefined ? undefined : fieldKeyReader(config.partitionKey);
+  }
+
+  /** Rejects unless every value is stored. `offset` is the one that they were produced from. */
+  async write(values: readonly unknown[], offset: string | undefined, stopAt: number): Promise<void> {
+    const good: (OutgoingRecord & { index: number })[] = [];
+    const bad: BadRecord[] = [];
+    for (const [index, value] of values.entries()) {
+      let bytes: Buffer | undefined;
+      try {
+        bytes = toBytes(value);
+        good.push({ index, ...this.#toRecord(bytes) });
+      } catch (error) {
+        bad.push({ index, bytes, error });
+      }
+    }
+    const results = await this.#writer.write(good, stopAt);
+    for (const [position, result] of results.entries()) {
+      if (!('error' in result)) continue;
+      if (!(result.error instanceof UnwritableRecord)) throw result.error;
+      bad.push({ ...(good[position] as (typeof good)[number]), error: result.error });
+    }
+    await pMap(bad, (record) => this.#setAside(record, values[record.index], offset), { concurrency: LETTERS_AT_ONCE });
+    this.services.telemetry.count('RecordsIn', values.length);
+    this.services.telemetry.count('RecordsOut', values.length - bad.length);
+  }
+
+  replay(event: ReplayEvent, stopAt: number): Promise<ReplayResult> {
+    const { config, services } = this;
+    return replayIntoStream(event, { config, services, writer: this.#writer, stopAt }, (letter: DeadLetter) => {
+      if (!letter.decoded) throw new Error('the value had no JSON, so this dead letter holds only a description of it');
+      return this.#toRecord(payloadOf(letter));
+    });
+  }
+
+  #toRecord(bytes: Buffer): OutgoingRecord {
+    return { bytes, partitionKey: this.#keyOf?.(bytes.toString()) };
+  }
+
+  async #setAside(record: BadRecord, value: unknown, offset: string | undefined): Promise<void> {
+    const { objects, clock, telemetry } = this.services;
+    const bytes = record.bytes ?? Buffer.from(inspect(value, WHOLE_VALUE));
+    // The payload is part of the id, because one offset can give other records on a later run.
+    const id = createHash('sha256').update(`${record.index}/${offset}/`).update(bytes).digest('hex').slice(0, 32);
+    const place: OriginPlace = { source: 'origin', offset };
+    const failure = { id, place, bytes, decoded: record.bytes !== undefined, error: record.error, attempts: 1 };
+    await writeDeadLetter(objects, this.config, deadLetter(this.config.stage, failure, clock.now()));
+    telemetry.count('DeadLetters');
+    telemetry.logger.warn('A record became a dead letter', { recordId: id });
+  }
+}
