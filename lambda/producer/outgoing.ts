@@ -21,6 +21,11 @@ export class UnwritableRecord extends Error {
   override readonly name = 'UnwritableRecord';
 }
 
+/** Such a record will be sent again, so the later ones of its key must not go ahead of it. */
+export function holdsUpItsKey(result: WriteResult): boolean {
+  return 'error' in result && !(result.error instanceof UnwritableRecord);
+}
+
 /** Kinesis would refuse a whole request over one such record, or no reader would accept it. */
 export function faultOf({ bytes, partitionKey, explicitHashKey }: OutgoingRecord): UnwritableRecord | undefined {
   if (partitionKey && partitionKey.length > MAX_KEY_LENGTH) {

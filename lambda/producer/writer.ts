@@ -1,12 +1,20 @@
 import pMap from 'p-map';
 import type { Services } from '../aws/services';
-import { streamNameOf } from '../aws/streams';
+import { type Streams, streamNameOf } from '../aws/streams';
 import { createEncoder, type Encoder } from '../format/encoder';
 import { offload } from '../format/pointer';
 import type { LargeItemsConfig, StreamConfig } from '../format/stream-config';
 import { Delivery, type Destination } from './delivery';
 import { lanesOf } from './lanes';
-import { faultOf, fitsInKinesis, type OutgoingRecord, tooLarge, UnwritableRecord, type WriteResult } from './outgoing';
+import {
+  faultOf,
+  fitsInKinesis,
+  holdsUpItsKey,
+  type OutgoingRecord,
+  tooLarge,
+  UnwritableRecord,
+  type WriteResult,
+} from './outgoing';
 
 export { type OutgoingRecord, UnwritableRecord, type WriteResult };
 
@@ -19,7 +27,7 @@ export class StreamWriter {
 
   constructor(
     private readonly config: StreamConfig,
-    private readonly services: Services,
+    private readonly services: Omit<Services, 'streams'> & { readonly streams: Pick<Streams, 'putRecords'> },
     onThrottle?: (records: number) => void,
   ) {
     const { streams, clock } = services;
@@ -76,7 +84,7 @@ export class StreamWriter {
   }
 }
 
-/** A record whose upload failed will be sent again, so the later ones of its key must wait for it. */
+/** Fails the records that come after a failed upload of the same key. */
 function holdBackFollowers(
   records: readonly OutgoingRecord[],
   wires: (Buffer | undefined)[],
@@ -87,7 +95,7 @@ function holdBackFollowers(
     if (!partitionKey) return;
     const own = results[index];
     const earlier = failures.get(partitionKey);
-    if (own && 'error' in own && !(own.error instanceof UnwritableRecord)) failures.set(partitionKey, own);
+    if (own && holdsUpItsKey(own)) failures.set(partitionKey, own);
     else if (earlier && !own) {
       results[index] = earlier;
       wires[index] = undefined;
