@@ -70,11 +70,11 @@ export class Client<Options extends ClientOptions> {
     this.logger[level]?.(`Kinesis is throttling stream ${streamNameOf(this.config.stream)}; trying again`);
   };
 
-  /** Emits `stats` for as long as something listens to it. The timer does not keep the process alive. */
-  emitStats(emitter: EventEmitter, stats: () => unknown = () => this.tally.stats()): void {
+  /** Emits `stats` for as long as something listens, or until `stop`. The timer does not keep the process alive. */
+  emitStats(emitter: EventEmitter, stats: () => unknown = () => this.tally.stats(), stop?: AbortSignal): void {
     let timer: NodeJS.Timeout | undefined;
     const emit = (): void => {
-      if (emitter.emit('stats', stats())) return;
+      if (!stop?.aborted && emitter.emit('stats', stats())) return;
       clearInterval(timer);
       timer = undefined;
     };

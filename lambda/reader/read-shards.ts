@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Services } from '../aws/services';
 import type { ShardStart } from '../aws/streams';
+import type { Lease } from './lease';
 import { checkShardIds, chosenShards, originOf, readableShards, type StreamStart, startOf } from './lineage';
 import { type PollingOptions, polling, type ShardPage, shardPages } from './pages';
 import { persist } from './retry';
@@ -12,7 +13,12 @@ export interface FollowOptions {
   readonly signal?: AbortSignal;
   /** Hears of each failure that is tried again. */
   onRetry?(error: Error): void;
+  /** Called once reading has begun on the first shards. */
+  onStarted?(): void;
 }
+
+/** Returns at the end of the shard, and throws once `signal` aborts. A reader in a group is given its lease. */
+export type ReadShard = (shardId: string, start: ShardStart, signal: AbortSignal, lease?: Lease) => Promise<void>;
 
 /**
  * Polls a stream with no table, and hands over its pages undecoded, empty ones too. Shards run side by side, parents
@@ -35,8 +41,8 @@ export function readShards(
 export async function followShards(
   { streams, clock }: Pick<Services, 'streams' | 'clock'>,
   stream: string,
-  { from, shardIds, signal: stop, onRetry }: FollowOptions,
-  read: (shardId: string, start: ShardStart, signal: AbortSignal) => Promise<void>,
+  { from, shardIds, signal: stop, onRetry, onStarted }: FollowOptions,
+  read: ReadShard,
 ): Promise<void> {
   let shards = await streams.listShards(stream);
   checkShardIds(shards, shardIds);
@@ -71,6 +77,8 @@ export async function followShards(
       if (!signal.aborted) failure.abort(error);
     }
   };
-  await readAllReady(true);
+  const reading = readAllReady(true);
+  onStarted?.();
+  await reading;
   failure.signal.throwIfAborted();
 }

@@ -1,0 +1,161 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { SECOND } from '../aws/clock';
+import { awsFanOut, type FanOut } from '../aws/fan-out';
+import { awsState, type Services } from '../aws/services';
+import type { StateStore } from '../aws/state';
+import { type StreamSummary, streamNameOf } from '../aws/streams';
+import type { Client } from '../client/client';
+import { connectionOf, DEFAULT_TABLE } from '../client/options';
+import { observed } from '../client/stats';
+import { Decoder } from '../format/decoder';
+import { takeOverCheckpoint } from '../take-over';
+import { activeConsumer, consumerNameOf, subscribing } from './fan-out';
+import { GroupMember, groupOwner } from './group';
+import { type StreamReaderOptions, streamStartOf } from './options';
+import { type PageSource, polling } from './pages';
+import { type FollowOptions, followShards, type ReadShard } from './read-shards';
+import { type Feeding, ShardFeed } from './shard-feed';
+
+export interface ReaderServices extends Services {
+  readonly state?: StateStore;
+  readonly fanOut?: FanOut;
+}
+
+/** The reader's side of a `Reading`. */
+export interface Recipient extends Pick<Feeding, 'abandon' | 'deliver' | 'report'> {
+  readonly stop: AbortSignal;
+  /** Called once a record that is put can no longer be missed. */
+  onStarted(): void;
+}
+
+/** A reader's work from start to stop: it puts together a source of pages, a way to get shards, and their feeds. */
+export class Reading {
+  readonly readerId = `${hostname()}/${process.pid}/${randomUUID().slice(0, 8)}`;
+  /** How far behind each shard in hand was at its last read, in milliseconds. */
+  readonly lag = new Map<string, number>();
+  member?: GroupMember;
+  readonly #fanOut: FanOut;
+  /** A fan-out consumer that serves this reader alone. */
+  #ownConsumer?: { streamArn: string; name: string };
+
+  constructor(
+    private readonly client: Client<StreamReaderOptions>,
+    private readonly services?: ReaderServices,
+  ) {
+    this.#fanOut = observed(services?.fanOut ?? awsFanOut(connectionOf(client.options)), 'kinesis', client.tally);
+  }
+
+  /** Ends when stopped, when the chosen shards have ended, or with a failure that retrying cannot cure. */
+  async run(recipient: Recipient): Promise<void> {
+    const { options, config, services } = this.client;
+    const table = options.dynamoDb?.tableName ?? DEFAULT_TABLE;
+    await this.client.ready(options.consumerGroup && table);
+    const summary = await services.streams.describe(config.stream);
+    try {
+      const positioning: Promise<void>[] = [];
+      const read = this.#feeder(await this.#source(summary, recipient.stop), recipient, positioning);
+      const following = {
+        from: streamStartOf(options),
+        shardIds: options.shardIds,
+        signal: recipient.stop,
+        onRetry: this.#onRetry,
+        onStarted: () => Promise.all(positioning).then(recipient.onStarted),
+      };
+      if (!options.consumerGroup) return await followShards(services, config.stream, following, read);
+      this.member = this.#join(options.consumerGroup, table, summary, following, read);
+      await this.member.run().catch((error: Error) => Promise.reject(explained(error, table)));
+    } finally {
+      if (this.#ownConsumer) await this.#deregister(this.#ownConsumer);
+    }
+  }
+
+  async #source({ arn: streamArn }: StreamSummary, signal: AbortSignal): Promise<PageSource> {
+    const { options, config, services } = this.client;
+    if (!options.useEnhancedFanOut) return polling(services, config.stream, options);
+    const { clock } = services;
+    if (options.consumerArn) return subscribing(this.#fanOut, options.consumerArn, clock);
+    const name = consumerNameOf(options.consumerGroup ?? this.readerId);
+    if (!options.consumerGroup) this.#ownConsumer = { streamArn, name };
+    return subscribing(this.#fanOut, await activeConsumer(this.#fanOut, streamArn, name, { clock, signal }), clock);
+  }
+
+  async #deregister({ streamArn, name }: { streamArn: string; name: string }): Promise<void> {
+    await this.#fanOut.deregister(streamArn, name).catch((error: Error) => {
+      this.client.logger.warn?.(`Fan-out consumer ${name} could not be deregistered: ${error.message}`);
+    });
+  }
+
+  #feeder(source: PageSource, recipient: Recipient, positioning: Promise<void>[]): ReadShard {
+    const { options, config, services, logger } = this.client;
+    const { shouldDeaggregate, shouldParseJson } = options;
+    const feeding: Feeding = {
+      ...recipient,
+      source,
+      options,
+      streamName: streamNameOf(config.stream),
+      decoder: new Decoder({ ...config, shouldDeaggregate, shouldParseJson }, services.objects),
+      warn: (message) => logger.warn?.(message),
+    };
+    return async (shardId, start, signal, lease) => {
+      let onPositioned = (): void => {};
+      if (start === 'latest') positioning.push(new Promise((resolve) => (onPositioned = resolve)));
+      const retrying = { clock: services.clock, signal, onRetry: this.#onRetry };
+      logger.debug?.(`Reading ${shardId} from ${JSON.stringify(start)}`);
+      try {
+        await new ShardFeed(feeding, shardId, retrying, lease).run(start, (page) => {
+          onPositioned();
+          this.lag.set(shardId, page.millisBehindLatest);
+        });
+      } finally {
+        this.lag.delete(shardId);
+        logger.debug?.(`No longer reading ${shardId}`);
+      }
+    };
+  }
+
+  #join(
+    group: string,
+    table: string,
+    { createdAt }: StreamSummary,
+    following: FollowOptions & { signal: AbortSignal },
+    read: ReadShard,
+  ): GroupMember {
+    const { options, config, services, tally } = this.client;
+    const { takeOver, shardIds, useAutoShardAssignment = true } = options;
+    const connection = connectionOf(options, options.dynamoDb);
+    const state = observed(this.services?.state ?? awsState(table, groupOwner(group), connection), 'dynamoDb', tally);
+    const name = streamNameOf(config.stream);
+    const access = { connection, listShards: () => services.streams.listShards(config.stream) };
+    const membership = {
+      ...following,
+      prefix: `${name}/${createdAt}/`,
+      readerId: useAutoShardAssignment && !shardIds ? this.readerId : undefined,
+      interval: options.leaseAcquisitionInterval ?? 10 * SECOND,
+      firstCheckpoint:
+        takeOver &&
+        ((shardId: string) => takeOverCheckpoint(takeOver, { name, createdAt }, shardId, services.clock, access)),
+    };
+    return new GroupMember({ ...services, state }, config.stream, membership, read);
+  }
+
+  readonly #onRetry = (error: Error): void => {
+    if (error.name === 'ProvisionedThroughputExceededException') this.client.throttled(1);
+    else if (error.name !== 'ExpiredIteratorException') {
+      const stream = streamNameOf(this.client.config.stream);
+      this.client.logger.warn?.(`Reading ${stream} failed, and will be tried again. ${error.name}: ${error.message}`);
+    }
+  };
+}
+
+/** DynamoDB's own messages name neither the table nor the cure. */
+function explained(error: Error, table: string): Error {
+  if (/Requested resource not found|non-existent table/.test(error.message)) {
+    return new Error(`Table ${table} does not exist. Correct dynamoDb.tableName, or set createStreamIfNeeded.`, {
+      cause: error,
+    });
+  }
+  if (!/key element|required keys|number of conditions on the keys/.test(error.message)) return error;
+  const cure = 'Give the group a table of its own; takeOver reads the checkpoints of lifion-kinesis or KCL.';
+  return new Error(`Table ${table} does not have the keys "owner" and "slot". ${cure}`, { cause: error });
+}
