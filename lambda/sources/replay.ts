@@ -32,7 +32,8 @@ export async function replayIntoStream<Place extends DeadLetterPlace>(
       }
       replayed.push(key);
     } catch (error) {
-      failed.push({ key, error: summarize(error).message });
+      const { name, message } = summarize(error);
+      failed.push({ key, error: `${name}: ${message}` });
     }
   }
   return { replayed, failed };

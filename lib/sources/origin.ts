@@ -7,7 +7,7 @@ import { Stage, type StageProps } from '../stage/stage';
 import { grantState } from '../storage/state-table';
 import type { StreamLike } from '../stream/stream';
 import { checkRange } from '../validation/problems';
-import { checkKeyField } from './partition-key';
+import { checkKeyField, checkTarget } from './checks';
 
 export interface OriginProps extends StageProps {
   /** The file that exports `handler = origin({ produce })`. */
@@ -49,7 +49,7 @@ export class Origin extends Stage {
     });
     checkKeyField(this, partitionKey);
     this.configure<OriginConfig>({
-      to: this.writeTo(props.to),
+      to: this.writeTo(checkTarget(this, props.to)),
       maxBatchSize: checkRange(this, 'maxBatchSize', props.maxBatchSize, [1, 1_000_000]) ?? 1000,
       partitionKey,
     });

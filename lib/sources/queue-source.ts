@@ -9,7 +9,7 @@ import type { QueueSourceConfig } from '../../lambda/sources/queue/config';
 import { Stage } from '../stage/stage';
 import { type BucketArea, createBucket, grantObjects } from '../storage/bucket';
 import { checkRange } from '../validation/problems';
-import { checkMessageKey } from './partition-key';
+import { checkMessageKey, checkTarget } from './checks';
 import type { QueueSourceProps } from './queue-source-props';
 import { createQueues, differ, existingQueues, isFifo, QUEUE_RETENTION } from './queues';
 import { defaultTimeout, timingOf } from './timing';
@@ -62,7 +62,7 @@ export class QueueSource extends Stage {
 
     checkMessageKey(this, props.partitionKey);
     this.configure<QueueSourceConfig>({
-      to: this.writeTo(props.to),
+      to: this.writeTo(checkTarget(this, props.to)),
       queueArn: queue.queueArn,
       queueUrl: queue.queueUrl,
       deadLetterQueueArn: deadLetterQueue?.queueArn,

@@ -45,7 +45,7 @@ export function createQueues(
   const deadLetterQueue = props.deadLetterQueue ?? new Queue(scope, 'DeadLetterQueue', shared);
   if (deadLetterQueue.fifo !== isFifo(props)) {
     const fix = 'A queue and its dead-letter queue must both be FIFO, or both be standard.';
-    report(scope, { code: 'FIFO_MISMATCH', setting: 'deadLetterQueue', value: deadLetterQueue, fix });
+    report(scope, { code: 'CONFLICT', setting: 'deadLetterQueue', value: deadLetterQueue, fix });
   }
   const queue = new Queue(scope, 'Queue', {
     ...shared,
@@ -59,9 +59,10 @@ export function createQueues(
 export function existingQueues(scope: Construct, props: QueueSourceProps, given: IQueue | string): SourceQueues {
   checkUnused(scope, props, ['queueName'], 'on an existing queue');
   const queue = typeof given === 'string' ? importQueue(scope, props, given) : given;
+  if (queue instanceof Queue) checkUnused(scope, props, ['visibilityTimeout'], 'on a queue that this app defines');
   const isKindKnown = queue instanceof Queue || !Token.isUnresolved(queue.queueName);
   if (isKindKnown && queue.fifo !== isFifo(props)) {
-    report(scope, { code: 'FIFO_MISMATCH', setting: 'fifo', value: props.fifo, fix: 'The queue says otherwise.' });
+    report(scope, { code: 'CONFLICT', setting: 'fifo', value: props.fifo, fix: 'The queue says otherwise.' });
   }
   if (differ(queue.env.region, Stack.of(scope).region)) {
     const fix = `It is in ${queue.env.region}, and Lambda reads only queues of its own region. Deploy the source there.`;

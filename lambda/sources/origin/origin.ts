@@ -1,12 +1,12 @@
 import { SECOND } from '../../aws/clock';
 import { summarize } from '../../dead-letters/dead-letter';
-import { hold } from '../../shards/hold';
+import { type Hold, hold } from '../../shards/hold';
 import type { ReplayEvent, ReplayResult, SweepEvent } from '../../stage/events';
 import { type LambdaHandler, type StageLogic, type StageServices, stageHandler } from '../../stage/handler';
 import { BatchWriter } from './batch-writer';
 import type { OriginConfig } from './config';
 import { checkBatch, type OriginDefinition } from './definition';
-import { Progress } from './progress';
+import { type Progress, readProgress } from './progress';
 
 /** Left at the end of a run to save the offset and give up the lease. */
 const TIME_TO_SAVE = 2 * SECOND;
@@ -27,13 +27,13 @@ export function originLogic(
   const writer = new BatchWriter(config, services);
 
   async function run(deadline: number): Promise<void> {
-    const progress = await Progress.read(services.state);
-    const { leasedUntil } = progress.state;
+    const progress = await readProgress(services.state);
+    const { offset, leasedUntil } = progress.state;
     if (leasedUntil !== undefined && leasedUntil > clock.now()) return;
     const wasCutOff = leasedUntil !== undefined;
-    const heldBy = (reason: string) => hold(progress.state.held, clock.now(), reason);
+    const heldBy = (reason: string): Hold => hold(progress.state.held, clock.now(), reason);
     const held = wasCutOff ? heldBy('the last run timed out or crashed') : progress.state.held;
-    if (!(await progress.save({ leasedUntil: deadline, held }))) return;
+    if (!(await progress.tryWrite({ offset, leasedUntil: deadline, held }))) return;
     if (wasCutOff) telemetry.count('Held');
     try {
       await page(progress, deadline - TIME_TO_SAVE);
@@ -41,7 +41,9 @@ export function originLogic(
       const { name, message } = summarize(error);
       telemetry.count('Held');
       // If this fails too, the lease runs out by itself, and the first error is the one to tell.
-      await progress.save({ leasedUntil: undefined, held: heldBy(`${name}: ${message}`) }).catch(() => false);
+      await progress
+        .tryWrite({ offset: progress.state.offset, held: heldBy(`${name}: ${message}`) })
+        .catch(() => false);
       throw error;
     }
   }
@@ -61,7 +63,7 @@ export function originLogic(
       // A batch that is cut off is written twice, so the next starts only with time to spare.
       goesOn = offset !== last && (batch.more ?? batch.records.length > 0) && clock.now() + 2 * slowest < stopAt;
       const leasedUntil = goesOn ? progress.state.leasedUntil : undefined;
-      if (!(await progress.save({ offset, leasedUntil, held: undefined }))) return;
+      if (!(await progress.tryWrite({ offset, leasedUntil }))) return;
     }
   }
 

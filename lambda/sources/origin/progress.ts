@@ -1,7 +1,6 @@
 import type { StateStore } from '../../aws/state';
 import type { Hold } from '../../shards/hold';
-
-const SLOT = 'origin';
+import { OwnedItem } from '../../stage/item';
 
 /** An origin's one state item. */
 export interface OriginState {
@@ -12,25 +11,8 @@ export interface OriginState {
   readonly held?: Hold;
 }
 
-/** The state item as one run last saw it. */
-export class Progress {
-  static async read(store: StateStore): Promise<Progress> {
-    const item = await store.read<OriginState>(SLOT);
-    return new Progress(store, item?.version ?? 0, item?.state ?? {});
-  }
+export type Progress = OwnedItem<OriginState>;
 
-  private constructor(
-    private readonly store: StateStore,
-    private version: number,
-    public state: OriginState,
-  ) {}
-
-  /** Gives false if another run has changed the item since. */
-  async save(changes: OriginState): Promise<boolean> {
-    const state = { ...this.state, ...changes };
-    if (!(await this.store.write(SLOT, this.version, state))) return false;
-    this.version++;
-    this.state = state;
-    return true;
-  }
+export function readProgress(store: StateStore): Promise<Progress> {
+  return OwnedItem.read<OriginState>(store, 'origin', {});
 }

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { HOUR, SECOND } from '../../aws/clock';
 import { deadLetter, writeDeadLetter } from '../../dead-letters/dead-letter';
 import { DecodeError } from '../../format/decoder';
 import { type OutgoingRecord, type StreamWriter, UnwritableRecord } from '../../producer/writer';
@@ -12,7 +13,9 @@ import type { QueueMessage } from './message';
 const POINTERS_AT_ONCE = 4;
 const LETTERS_AT_ONCE = 16;
 /** Lets dead letters be written after a write to the stream that has used up the time. */
-const LETTER_GRACE = 1000;
+const LETTER_GRACE = SECOND;
+/** SQS deletes a message after 14 days at most. On its last day, a dead letter is the only way to keep it. */
+const LAST_DAY = 13 * 24 * HOUR;
 
 /** Takes one batch of messages into the stream, and the bad ones among them into dead letters. */
 export class Delivery {
@@ -64,9 +67,11 @@ export class Delivery {
 
   async #settle(conversion: Conversion): Promise<void> {
     const { objects, clock, telemetry } = this.services;
-    const { message, error } = conversion;
+    const { message } = conversion;
+    const error = conversion.error as Error;
     const isOwnFault = error instanceof DecodeError || error instanceof UnwritableRecord;
-    if (!isOwnFault) return this.#hold(message, error);
+    const isExpiring = clock.now() - Number(message.attributes.SentTimestamp) > LAST_DAY;
+    if (!isOwnFault && !isExpiring) return this.#hold(message, error);
     if (!this.#hasTime(LETTER_GRACE)) return this.#hold(message);
     try {
       const failure = queueFailure(this.config.queueArn, conversion, error);

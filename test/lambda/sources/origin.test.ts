@@ -1,5 +1,5 @@
 import { originLogic } from '../../../lambda/sources/origin/origin';
-import { Progress } from '../../../lambda/sources/origin/progress';
+import { readProgress } from '../../../lambda/sources/origin/progress';
 import { invocation, stageConfig } from '../../support/memory';
 import { awsError, forEachSeed, sourceWorld, withFaults } from './support';
 
@@ -18,7 +18,7 @@ function originWorld(settings = {}, stream = {}) {
     run: (produce, services?) => logic(produce, services)(TICK, invocation(world.clock)),
     replay: (changes) =>
       logic(undefined, undefined, changes)({ tailrace: 'replay', keys: world.letterKeys() }, invocation(world.clock)),
-    saved: async () => (await Progress.read(world.state)).state,
+    saved: async () => (await readProgress(world.state)).state,
     numbers: async () => (await world.stored()).map(({ data }) => data.n),
   };
 }

@@ -103,7 +103,7 @@ test.each([
 test.each([
   ['ten minutes', 10 * MINUTE, 1000, 'InternalFailure', 500],
   ['ten minutes, on a queue that allows six receives', 10 * MINUTE, 6, 'AccessDeniedException', 400],
-  ['14 days', 14 * 24 * HOUR, 1000, 'AccessDeniedException', 400],
+  ['12 days', 12 * 24 * HOUR, 1000, 'AccessDeniedException', 400],
 ])('with Kinesis down for %s, nothing is dead-lettered and order holds', async (_, length, receives, name, status) => {
   const world = sourceWorld();
   const queue = new SimulatedQueue(world.clock, true, receives);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { HOUR } from '../../../lambda/aws/clock';
 import { MAX_PAYLOAD_BYTES } from '../../../lambda/format/decoder';
 import { awsError, FIFO, message, queueWorld } from './support';
 
@@ -46,7 +47,7 @@ describe('bodies', () => {
       receipt_handle: 'receipt-m',
       md5_of_body: createHash('md5').update('{"id":"é"}').digest('hex'),
       body: '{"id":"é"}',
-      attribute_list: '{"colour":"red","ApproximateReceiveCount":"1"}',
+      attribute_list: '{"colour":"red","ApproximateReceiveCount":"1","SentTimestamp":"1798761600000"}',
     });
   });
 });
@@ -215,6 +216,14 @@ describe('failures', () => {
     world.objects.get = failing('InternalError');
     const pointers = ['a', 'b', 'c', 'd'].map((id) => message(id, pointer('large-messages/x'), { group: 'g' }));
     expect(await world.send(...pointers, message('e', 'e', { group: 'g' }))).toEqual(['a', 'b', 'c', 'd']);
+  });
+
+  test('become dead letters on the last day before SQS would delete the message', async () => {
+    const world = queueWorld();
+    world.streams.putRecords = failing('AccessDeniedException', 400);
+    const aged = (id, days) => message(id, id, { sentAt: world.clock.now() - days * 24 * HOUR });
+    expect(await world.send(aged('old', 12.9), aged('expiring', 13.1))).toEqual(['old']);
+    expect(world.letters()).toMatchObject([{ id: 'expiring', error: { name: 'AccessDeniedException' } }]);
   });
 
   test('to store a dead letter keep the message in the queue', async () => {

@@ -30,13 +30,21 @@ export function sourceWorld(stream = {}) {
   };
 }
 
-export function message(messageId, body = messageId, { group = undefined, attributes = {}, receives = 1 } = {}) {
+export function message(
+  messageId,
+  body = messageId,
+  { group = undefined, attributes = {}, receives = 1, sentAt = Date.UTC(2027, 0, 1) } = {},
+) {
   const entries = Object.entries(attributes).map(([name, stringValue]) => [name, { dataType: 'String', stringValue }]);
   return {
     messageId,
     receiptHandle: `receipt-${messageId}`,
     body,
-    attributes: { ApproximateReceiveCount: String(receives), ...(group && { MessageGroupId: group }) },
+    attributes: {
+      ApproximateReceiveCount: String(receives),
+      SentTimestamp: String(sentAt),
+      ...(group && { MessageGroupId: group }),
+    },
     messageAttributes: Object.fromEntries(entries),
   };
 }
