@@ -32,7 +32,11 @@ export class StreamReader<Data = unknown> extends Outlet<RecordBatch<Data>> {
   /** Resolves once the leases are released. */
   #finished?: Promise<void>;
 
-  constructor(options: StreamReaderOptions = {}, services?: ReaderServices) {
+  constructor(
+    options: StreamReaderOptions = {},
+    /** @internal */
+    services?: ReaderServices,
+  ) {
     super();
     this.#client = new Client(readerDefinition(), options, services);
     this.#reading = new Reading(this.#client, services);

@@ -20,7 +20,7 @@ export interface TakeOverAccess {
  * Throws while they are alive and, unless `optional`, when their table says nothing of the stream.
  */
 export async function takeOverCheckpoint(
-  config: TakeOverConfig & { readonly optional?: boolean },
+  config: TakeOverConfig,
   stream: OldStream,
   shardId: string,
   clock: Clock,

@@ -9,7 +9,10 @@ import type { StreamConfig } from '../../lambda/format/stream-config';
 import { publishEntry } from '../manifest/publish';
 import { type PipelineMember, Workspace } from '../pipeline/workspace';
 import { type BucketArea, grantObjects } from '../storage/bucket';
+import { recordAccess } from '../topology/registry';
+import { watchTopology } from '../topology/watch';
 import { checkDuration, checkRange, checkSize, checkUnused, report } from '../validation/problems';
+import { type ClientEnvironment, type ConnectReaderProps, connectProducer, connectReader } from './connect';
 
 export interface StreamProps extends PipelineMember {
   /**
@@ -123,10 +126,25 @@ export class Stream extends Construct {
       },
     };
     publishEntry(this, { kind: 'stream', config: this.config });
+    watchTopology(this);
+  }
+
+  /**
+   * Gives your own code the grants and settings for `new Producer()`. A function gets the settings in its environment.
+   * For a role, pass the variables that this returns to whatever runs under it.
+   */
+  connectProducer(grantee: IGrantable): ClientEnvironment {
+    return connectProducer(this, grantee);
+  }
+
+  /** As `connectProducer`, for `new StreamReader()`. */
+  connectReader(grantee: IGrantable, props: ConnectReaderProps = {}): ClientEnvironment {
+    return connectReader(this, grantee, props);
   }
 
   /** Lets the grantee put records, large ones included. */
   grantWrite(grantee: IGrantable): Grant {
+    recordAccess(this, 'write', grantee);
     this.#encryptionKey?.grant(grantee, 'kms:GenerateDataKey');
     if (this.largeItems) grantObjects(grantee, this.largeItems, 'put');
     return this.grant(grantee, 'kinesis:PutRecords');
@@ -134,6 +152,7 @@ export class Stream extends Construct {
 
   /** Lets the grantee poll for records, and fetch the large ones. */
   grantRead(grantee: IGrantable): Grant {
+    recordAccess(this, 'read', grantee);
     this.#encryptionKey?.grantDecrypt(grantee);
     if (this.largeItems) grantObjects(grantee, this.largeItems, 'read');
     const actions = ['DescribeStreamSummary', 'ListShards', 'GetShardIterator', 'GetRecords'];
