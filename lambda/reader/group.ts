@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Services } from '../aws/services';
 import type { StateStore } from '../aws/state';
 import type { Shard, ShardStart } from '../aws/streams';
@@ -121,6 +122,7 @@ export class GroupMember {
 
   async #readUnder(lease: Lease, shardId: string, start: ShardStart): Promise<void> {
     const signal = AbortSignal.any([this.#signal, lease.signal]);
+    setMaxListeners(0, signal);
     const { checkpoint } = lease;
     let finished = false;
     try {

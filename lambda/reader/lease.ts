@@ -38,10 +38,11 @@ export class Lease {
 
   readonly #ending = new AbortController();
   /** Aborts when reading must stop, because the lease is lost or wanted. */
-  readonly signal = this.#ending.signal;
+  readonly signal: AbortSignal = this.#ending.signal;
   checkpoint?: Position;
   #isHeld = true;
   #writes: Promise<unknown> = Promise.resolve();
+  #nextRenewal?: Promise<boolean>;
 
   private constructor(
     private readonly terms: LeaseTerms,
@@ -63,30 +64,32 @@ export class Lease {
 
   /** Stores the checkpoint and extends the lease. Gives false if the shard is no longer this reader's. */
   renew(): Promise<boolean> {
-    return this.#write(() => holding(this.terms, this.terms.owner));
+    // Callers share a write that has not begun, so a checkpoint for every record does not cost a write for each.
+    this.#nextRenewal ??= this.#inTurn(() => {
+      this.#nextRenewal = undefined;
+      return this.#write(() => holding(this.terms, this.terms.owner));
+    });
+    return this.#nextRenewal;
   }
 
   /** Stores the checkpoint, and passes the shard to whoever asked for it, or to nobody. */
   async release(finished: boolean): Promise<void> {
-    try {
-      await this.#write((state) => ({
-        ...holding(this.terms, finished ? undefined : state.wantedBy),
-        wantedBy: undefined,
-        finished: finished || state.finished,
-      }));
-    } finally {
-      this.#isHeld = false;
-    }
+    const change = (state: LeaseState): LeaseState => ({
+      ...holding(this.terms, finished ? undefined : state.wantedBy),
+      wantedBy: undefined,
+      finished: finished || state.finished,
+    });
+    await this.#inTurn(() => this.#write(change).finally(() => (this.#isHeld = false)));
   }
 
-  /** One at a time, since each names the version that the last one left. */
-  #write(change: (state: LeaseState) => LeaseState): Promise<boolean> {
-    const write = this.#writes.then(() => this.#writeNow(change));
-    this.#writes = write.catch(() => {});
-    return write;
+  /** One write at a time, since each names the version that the last one left. */
+  #inTurn(write: () => Promise<boolean>): Promise<boolean> {
+    const written = this.#writes.then(write);
+    this.#writes = written.catch(() => {});
+    return written;
   }
 
-  async #writeNow(change: (state: LeaseState) => LeaseState): Promise<boolean> {
+  async #write(change: (state: LeaseState) => LeaseState): Promise<boolean> {
     const { store, owner } = this.terms;
     while (this.#isHeld && (owner === undefined || this.item.state.owner === owner)) {
       const { version, state } = this.item;

@@ -81,6 +81,7 @@ export class ShardFeed {
     let continuePolling = (): void => {};
     const continued = this.feeding.options.usePausedPolling && new Promise<void>((go) => (continuePolling = go));
     const last = records.at(-1) as StreamRecord;
+    let named: Map<StreamRecord | string, StreamRecord> | undefined;
     const batch: RecordBatch = {
       streamName: this.feeding.streamName,
       shardId: this.shardId,
@@ -90,7 +91,13 @@ export class ShardFeed {
       continuationSequenceNumber: page.continuationSequenceNumber,
       continuePolling,
       setCheckpoint: (upTo = last) => {
-        const record = records.findLast((other) => other === upTo || other.sequenceNumber === upTo);
+        named ??= new Map(
+          records.flatMap<[StreamRecord | string, StreamRecord]>((one) => [
+            [one, one],
+            [one.sequenceNumber, one],
+          ]),
+        );
+        const record = named.get(upTo);
         if (!record) throw new RangeError('setCheckpoint takes a record of its own batch, or its sequence number');
         return this.#checkpoint(record === last ? end : positionOf(record)).catch((error: Error) => {
           if (!this.retrying.signal.aborted) throw error;
