@@ -6,7 +6,8 @@ import type { QueueSourceProps } from './queue-source-props';
 import { isFifo } from './queues';
 
 const SQS_DEFAULT_VISIBILITY_SECONDS = 30;
-const FIRST_RETRY_SECONDS = 30;
+/** An existing queue may allow only a few receives, so each must cover more of an outage. */
+const FIRST_RETRY_SECONDS = { newQueue: 30, existingQueue: 300 };
 /** The most messages in a batch that has no window. */
 const ONE_RECEIVE = 10;
 
@@ -43,8 +44,10 @@ export function timingOf(scope: Construct, props: QueueSourceProps, timeout: Dur
       fix: `Messages would reappear while in use: the timeout and the batching window take ${run + window} seconds. ${change}, or lower those.`,
     });
   }
-  // An existing queue may allow only a few receives, so its messages never come back sooner than it would have them.
-  const firstRetrySeconds = Math.max(FIRST_RETRY_SECONDS, (props.queue !== undefined && visibility) || 0);
+  const firstRetrySeconds =
+    props.queue === undefined
+      ? FIRST_RETRY_SECONDS.newQueue
+      : Math.max(FIRST_RETRY_SECONDS.existingQueue, visibility ?? 0);
   return { batchSize, maxBatchingWindow, visibilityTimeout, firstRetrySeconds };
 }
 

@@ -100,20 +100,23 @@ test.each([
   }),
 );
 
+const NEW_QUEUE = { maxReceiveCount: 1000, firstRetrySeconds: 30 };
+const EXISTING_QUEUE = { maxReceiveCount: 3, firstRetrySeconds: 300 };
+const refusal = awsError('AccessDeniedException', 400);
+
 test.each([
-  ['ten minutes', 10 * MINUTE, 1000, 'InternalFailure', 500],
-  ['ten minutes, on a queue that allows six receives', 10 * MINUTE, 6, 'AccessDeniedException', 400],
-  ['12 days', 12 * 24 * HOUR, 1000, 'AccessDeniedException', 400],
-])('with Kinesis down for %s, nothing is dead-lettered and order holds', async (_, length, receives, name, status) => {
+  ['ten minutes', 10 * MINUTE, NEW_QUEUE, awsError('InternalFailure')],
+  ['ten minutes, on a queue that allows three receives', 10 * MINUTE, EXISTING_QUEUE, refusal],
+  ['12 days', 12 * 24 * HOUR, NEW_QUEUE, refusal],
+])('with Kinesis down for %s, nothing is dead-lettered and order holds', async (_, length, settings, error) => {
   const world = sourceWorld();
-  const queue = new SimulatedQueue(world.clock, true, receives);
+  const queue = new SimulatedQueue(world.clock, true, settings.maxReceiveCount);
   const sent = Array.from({ length: 30 }, (_, index) => ({ id: `m${index}`, group: `g${index % 2}` }));
   for (const data of sent) queue.send(data.id, JSON.stringify(data), data.group);
   const end = world.clock.now() + length;
   const putRecords = world.streams.putRecords.bind(world.streams);
-  world.streams.putRecords = (...call) =>
-    world.clock.now() < end ? Promise.reject(awsError(name, status)) : putRecords(...call);
-  const logic = queueSourceLogic(queueConfig(world.to, FIFO), world.services, queue);
+  world.streams.putRecords = (...call) => (world.clock.now() < end ? Promise.reject(error) : putRecords(...call));
+  const logic = queueSourceLogic(queueConfig(world.to, { ...FIFO, ...settings }), world.services, queue);
 
   await queue.drain((event) => logic(event, invocation(world.clock)));
 
@@ -121,6 +124,6 @@ test.each([
   const byGroup = (items) => items.toSorted((a, b) => a.group.localeCompare(b.group));
   expect(byGroup(records)).toEqual(byGroup(sent));
   expect([world.letters(), queue.givenUp]).toEqual([[], []]);
-  expect(world.telemetry.counts.Held).toBeGreaterThan(3);
+  expect(world.telemetry.counts.Held).toBeGreaterThanOrEqual(2);
   expect(world.clock.now() - end).toBeLessThanOrEqual(Math.min(length, 31 * MINUTE));
 });

@@ -145,6 +145,7 @@ describe('an existing queue', () => {
       queueArn: `arn:aws:sqs:eu-west-1:${place}`,
       queueUrl: `https://sqs.eu-west-1.?/${place.replace(':', '/')}`,
       fifo: place.endsWith('.fifo'),
+      firstRetrySeconds: 300,
     });
     expect(source.function.timeout.toSeconds()).toBe(15);
     expect(alarmsOf(source).includes('OldestMessage')).toBe(place.startsWith(env.account));
