@@ -43,7 +43,7 @@ function readSaved(file: string): TopologyGraph[] {
 
 function readText(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw new Error(`${file} cannot be read: ${(error as Error).message}`);
   }

@@ -15,6 +15,8 @@ const MUTED = '#475569';
 
 /** Graphviz lays a graph out by recursion, and in time that grows much faster than its size. */
 const MAX_SVG_ELEMENTS = 2000;
+/** Past this, a rougher layout saves a tangled graph most of its time. */
+const MAX_POLISHED_ARROWS = 500;
 
 /** Source for Graphviz's `dot`. */
 export function toDot(graphs: readonly TopologyGraph[]): string {
@@ -42,6 +44,7 @@ function dotOf({ direction, frames, unframed, arrows }: Picture): string {
   const lines = [
     // Without newrank, each frame is ranked alone and arrows between frames run backwards.
     `graph [rankdir=${direction}, newrank=true, bgcolor=white, pad=0.2, nodesep=0.3, ranksep=0.35, ${FONT}, fontsize=12, fontcolor="${MUTED}"]`,
+    ...(arrows.length > MAX_POLISHED_ARROWS ? ['graph [nslimit=1, mclimit=0.2, splines=line]'] : []),
     `node [shape=box, style=filled, margin="0.16,0.08", ${FONT}, fontsize=13, fontcolor="${INK}"]`,
     `edge [color="${MUTED}", arrowsize=0.7, ${FONT}, fontsize=11, fontcolor="${MUTED}"]`,
     ...frames.flatMap(({ title, shapes }, index) => [

@@ -1,4 +1,5 @@
 import { checkFormat } from '../../lambda/format/version';
+import { printable } from '../operations/terminal';
 import { NODE_TYPES, TOPOLOGY_FORMAT, type TopologyGraph, type TopologyNode } from './graph';
 
 /** Where synthesis leaves the description, in the cloud assembly. */
@@ -15,9 +16,8 @@ export function parseTopology(text: string, source = 'The text'): TopologyGraph[
   try {
     return listAt(JSON.parse(text), 'the top level').map((graph, index) => readGraph(graph, `[${index}]`));
   } catch (error) {
-    throw new Error(
-      `${source} cannot be read as the JSON that "tailrace describe" prints: ${(error as Error).message}`,
-    );
+    const cause = printable((error as Error).message);
+    throw new Error(`${source} cannot be read as the JSON that "tailrace describe" prints: ${cause}`);
   }
 }
 
