@@ -21,7 +21,7 @@ export function loopProblems(survey: Survey): Problem[] {
   const allowed = new Set<TopologyNode>();
   for (const [workspace, stages] of groupBy(survey.stages, (stage) => stage.workspace)) {
     const members = stages.flatMap((stage) => [stage, ...stage.inputs, ...stage.outputs]);
-    for (const name of [(workspace.props as TopologySettings).allowLoopsThrough ?? []].flat()) {
+    for (const name of [workspace.props.allowLoopsThrough ?? []].flat()) {
       const meant = members.filter((member) => member.node.id === name || answersTo(survey.nodeOf(member), name));
       for (const member of meant) allowed.add(survey.nodeOf(member));
       if (meant.length > 0) continue;
@@ -31,20 +31,20 @@ export function loopProblems(survey: Survey): Problem[] {
   }
   // A lookup in a store starts no invocation, so it closes no loop.
   const flow = without(survey.network, (node) => allowed.has(node) || node.type === 'store');
-  const streamsFirst = flow.nodes.toSorted((a, b) => Number(isStream(b)) - Number(isStream(a)));
-  return [...problems, ...findLoops({ ...flow, nodes: streamsFirst }).map(loopProblem)];
+  return [...problems, ...findLoops(flow).map(loopProblem)];
 }
 
 function loopProblem(loop: readonly TopologyNode[]): Problem {
-  const stream = loop.find(isStream);
-  const path = loop.filter((node) => !isMerge(node)).map(({ name }) => name);
+  const steps = loop.filter((node) => !isMerge(node));
+  const start = steps.findIndex(isStream);
+  const path = [...steps.slice(start), ...steps.slice(0, start + 1)];
   return {
     code: 'STREAM_LOOP',
     setting: 'the path of records',
-    value: path.join(' -> '),
+    value: path.map(({ name }) => name).join(' -> '),
     fix:
       'They could go round for ever, and Lambda does not stop a loop through Kinesis. Break the loop or, if your code ' +
-      `ends it, give the pipeline allowLoopsThrough: [${JSON.stringify(stream?.label ?? stream?.name)}].`,
+      `ends it, give the pipeline allowLoopsThrough: [${JSON.stringify(path[0]?.label ?? path[0]?.name)}].`,
   };
 }
 

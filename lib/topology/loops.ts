@@ -1,7 +1,7 @@
 import { groupBy, type TopologyNode } from './graph';
 import type { Network } from './network';
 
-/** Loops that share no node, each from a node round to itself. Empty only if there is no loop at all. */
+/** Loops that share no node, each as its nodes in order. Empty only if there is no loop at all. */
 export function findLoops({ nodes, links }: Network): TopologyNode[][] {
   const unfollowed = groupBy(links.toReversed(), ({ from }) => from);
   const loops: TopologyNode[][] = [];
@@ -13,7 +13,7 @@ export function findLoops({ nodes, links }: Network): TopologyNode[][] {
       if (done.has(node)) return;
       const depth = depths.get(node);
       if (depth === undefined) depths.set(node, path.push(node) - 1);
-      else loops.push([...leave(depth), node]);
+      else loops.push(leave(depth));
     };
     const leave = (depth: number): TopologyNode[] => {
       const left = path.splice(depth);

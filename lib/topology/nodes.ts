@@ -12,8 +12,9 @@ type Place = Pick<TopologyNode, 'account' | 'region'>;
 
 /** A construct's path, which no stream's name can equal. Two apps may give one path different stack names. */
 export function pathOf(construct: IConstruct): string {
-  const { stackName, artifactId } = topStack(construct);
-  return stackName === artifactId ? construct.node.path : `${stackName}:${construct.node.path}`;
+  const { stackName, artifactId, node } = topStack(construct);
+  const hasDefaultName = stackName === artifactId || stackName === node.path.replaceAll('/', '-');
+  return hasDefaultName ? construct.node.path : `${stackName}:${construct.node.path}`;
 }
 
 export function applicationOf(workspace: Workspace): { application: string; pipeline: string } {

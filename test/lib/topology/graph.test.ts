@@ -116,8 +116,7 @@ test('each loop found is real, and none is left once they are taken out', () => 
   const property = fc.property(pairs, (edges) => {
     const loops = findLoops(networkOf(graphOf(...edges)));
     for (const loop of loops) {
-      expect(loop.at(-1)).toBe(loop[0]);
-      for (const [index, to] of loop.slice(1).entries()) expect(edges).toContainEqual([loop[index], to]);
+      for (const [index, to] of loop.entries()) expect(edges).toContainEqual([loop.at(index - 1), to]);
     }
     let rest = edges.filter((edge) => !edge.some((node) => loops.flat().includes(node)));
     for (const _ of nodes) rest = rest.filter(([from], _index, all) => all.some(([, to]) => to === from));
@@ -132,7 +131,7 @@ test('a chain far deeper than the call stack is handled by every step', () => {
   expect(collapseMerges(graphOf(chain('KSTREAM-MERGE-'))).nodes).toHaveLength(1);
   const nodes = chain('step');
   const ring = graphOf([...nodes, nodes[0]]);
-  expect(findLoops(networkOf(ring))[0]).toHaveLength(20_001);
+  expect(findLoops(networkOf(ring))[0]).toHaveLength(20_000);
   expect(toMermaid([ring]).match(/-->/g)).toHaveLength(20_000);
   expect(toDot(mergeTopologies([ring])).match(/ -> /g)).toHaveLength(20_000);
 });
