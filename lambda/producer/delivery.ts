@@ -1,17 +1,13 @@
-import { backoff, type Clock, SECOND } from '../aws/clock';
+import type { Clock } from '../aws/clock';
 import type { PutEntry, PutOutcome } from '../aws/streams';
 import type { Lane } from './lanes';
+import { Patience } from './patience';
 import { isThrottle, isTransient } from './put-errors';
 
 const MAX_ENTRIES = 500;
 /** Kinesis now takes twice this, but its emulators do not. */
 const MAX_REQUEST_BYTES = 5 * 1024 * 1024;
 const CONCURRENT_REQUESTS = 4;
-
-/** Only requests that store nothing count, so a large write waits for a busy shard. Giving up takes 8 to 17 s. */
-const MAX_FRUITLESS_REQUESTS = 10;
-const FIRST_BACKOFF = 100;
-const MAX_BACKOFF = 3 * SECOND;
 
 export interface Destination {
   readonly put: (entries: readonly PutEntry[]) => Promise<PutOutcome[]>;
@@ -27,6 +23,7 @@ interface Refusal {
 /** Sends the lanes of one write until each is stored or abandoned. */
 export class Delivery {
   #taken = 0;
+  #fruitfulRequests = 0;
   /** Set once Kinesis has stopped taking records. Nothing more is sent. */
   #outage?: Error;
 
@@ -41,34 +38,43 @@ export class Delivery {
     if (this.#outage) for (const lane of this.lanes) lane.abandon(this.#outage);
   }
 
+  /** A refused lane rests while the others go on. It keeps its room, so that a busy stream is not sent more. */
   async #work(): Promise<void> {
     const { clock } = this.destination;
-    let fruitless = 0;
-    for (let lanes = this.#fill([]); lanes.length > 0 && !this.#outage; lanes = this.#fill(lanes)) {
-      const sent = lanes.splice(0, countThatFit(lanes));
-      const refusals = await this.#send(sent);
-      fruitless = refusals.length === sent.length ? fruitless + 1 : 0;
-      if (refusals[0] && !this.#outage) {
-        const wait = backoff(Math.max(1, fruitless), FIRST_BACKOFF, MAX_BACKOFF);
-        if (fruitless < MAX_FRUITLESS_REQUESTS && clock.now() + wait < this.deadline) await clock.sleep(wait);
-        else {
-          for (const { lane, error } of refusals) lane.abandon(error);
-          if (fruitless > 0 && this.#taken < this.lanes.length) this.#outage = refusals[0].error;
-        }
+    const ready: Lane[] = [];
+    const resting: Refusal[] = [];
+    const patience = new Patience(clock, () => this.#fruitfulRequests);
+    while (!this.#outage && this.#fill(ready, resting) > 0) {
+      if (ready.length > 0 && (resting.length === 0 || clock.now() < patience.retryAt)) {
+        const sent = ready.splice(0, countThatFit(ready));
+        const refusals = await this.#send(sent);
+        if (refusals.length > 0 && resting.length === 0) patience.planRetry();
+        resting.push(...refusals);
+        ready.push(...sent.filter((lane) => !lane.isDone && !lane.hasUnstoredEntry));
+      } else if (patience.allowsRetryBefore(this.deadline)) {
+        await clock.sleep(Math.max(0, patience.retryAt - clock.now()));
+        ready.push(...resting.splice(0).map(({ lane }) => lane));
+      } else {
+        // Refusals alone have kept new lanes out, so there is no point in trying those.
+        if (ready.length === 0 && this.#taken < this.lanes.length) this.#outage = resting[0]?.error;
+        for (const { lane, error } of resting.splice(0)) lane.abandon(error);
       }
-      lanes.push(...sent.filter((lane) => !lane.isDone));
     }
   }
 
-  /** Takes on new lanes until there are enough for a request. */
-  #fill(lanes: Lane[]): Lane[] {
-    let bytes = lanes.reduce((sum, lane) => sum + entrySize(lane), 0);
-    while (lanes.length < MAX_ENTRIES && bytes < MAX_REQUEST_BYTES && this.#taken < this.lanes.length) {
-      const lane = this.lanes[this.#taken++] as Lane;
-      lanes.push(lane);
+  /** Takes on new lanes until there are enough for a request, and says how many there are. */
+  #fill(ready: Lane[], resting: readonly Refusal[]): number {
+    let bytes = 0;
+    for (const lane of ready) bytes += entrySize(lane);
+    for (const { lane } of resting) bytes += entrySize(lane);
+    while (ready.length + resting.length < MAX_ENTRIES && bytes < MAX_REQUEST_BYTES) {
+      const lane = this.lanes[this.#taken];
+      if (!lane) break;
+      this.#taken++;
+      ready.push(lane);
       bytes += entrySize(lane);
     }
-    return lanes;
+    return ready.length + resting.length;
   }
 
   async #send(lanes: readonly Lane[]): Promise<Refusal[]> {
@@ -80,6 +86,7 @@ export class Delivery {
       if (!isTransient(error)) this.#outage = error;
       refusals = lanes.map((lane) => ({ lane, error }));
     }
+    if (refusals.length < lanes.length) this.#fruitfulRequests++;
     const throttled = refusals.reduce((sum, { lane, error }) => sum + (isThrottle(error) ? lane.recordsInEntry : 0), 0);
     if (throttled > 0) this.destination.onThrottle?.(throttled);
     return refusals;

@@ -38,6 +38,10 @@ export class Lane {
     return this.#entry;
   }
 
+  get hasUnstoredEntry(): boolean {
+    return this.#entry !== undefined;
+  }
+
   get recordsInEntry(): number {
     return this.#end - this.#start;
   }
