@@ -100,6 +100,8 @@ export class Reading {
     return async (shardId, start, signal, lease) => {
       let onPositioned = (): void => {};
       if (start === 'latest') positioning.push(new Promise((resolve) => (onPositioned = resolve)));
+      // The next holder starts from the group's origin.
+      lease?.signal.addEventListener('abort', onPositioned);
       const retrying = { clock: services.clock, signal, onRetry: this.#onRetry };
       logger.debug?.(`Reading ${shardId} from ${JSON.stringify(start)}`);
       try {

@@ -92,5 +92,5 @@ test('through joins, stops, deaths and resharding, first deliveries are complete
     }
     if (!steps.some(([action]) => action === 'die')) expect(seen).toHaveLength(count);
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 40) });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
 });
