@@ -1,1 +1,3 @@
-export {};
+export type { FileCompression, LoaderPurpose } from '../../lambda/loader/config';
+export { Loader } from './loader';
+export type { LoaderBufferProps, LoaderMonitoringProps, LoaderProps } from './props';

@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { type DeadLetter, readDeadLetter, type StreamPlace, wireRecordOf } from '../dead-letters/dead-letter';
+import { DecodeError } from '../format/decoder';
+import type { ShardInputs } from '../shards/inputs';
+import type { ReplayResult } from '../stage/events';
+import { receiptPrefix } from './config';
+import { Ledger } from './ledger';
+import { payloadFor } from './payload';
+import type { Run } from './run';
+import { settle } from './settle';
+import type { Slice } from './slice';
+import { REPLAY_SLOT } from './state';
+
+/**
+ * Loads dead letters as a shard of their own, which has receipts in place of a checkpoint. A chunk freezes the list of
+ * its letters, and its seal is cleared only once each has a receipt. Letters are read only while there is no seal, and
+ * a commit fails if the item has changed since. So no letter is loaded twice.
+ */
+export async function replay(run: Run, inputs: ShardInputs, keys: readonly string[]): Promise<ReplayResult> {
+  const ledger = await Ledger.open(run, REPLAY_SLOT, REPLAY_SLOT);
+  const outcomes = new Map<string, string | undefined>();
+  let waiting = [...new Set(keys)];
+  await ledger.attempt(async () => {
+    while ((await settle(ledger, 'all')) && waiting.length > 0 && !run.isOutOfTime()) {
+      const slice = ledger.newSlice();
+      const taken = new Map<string, string | undefined>();
+      for (const key of waiting) {
+        taken.set(key, await take(run, inputs, slice, key));
+        if (slice.isFull || run.isOutOfTime()) break;
+      }
+      if (slice.records > 0 && !(await ledger.commit(slice, undefined, true))) continue;
+      for (const [key, error] of taken) outcomes.set(key, error);
+      waiting = waiting.slice(taken.size);
+    }
+  });
+  return {
+    replayed: [...outcomes].flatMap(([key, error]) => (error === undefined ? [key] : [])),
+    failed: [...outcomes].flatMap(([key, error]) => (error === undefined ? [] : [{ key, error }])),
+  };
+}
+
+/** Adds a letter's record to the slice unless it has been loaded already. If it cannot be loaded, gives the reason. */
+async function take(run: Run, inputs: ShardInputs, slice: Slice, key: string): Promise<string | undefined> {
+  const { config, services } = run;
+  const letter = await readDeadLetter<StreamPlace>(services.objects, config, key);
+  if (!letter) return undefined;
+  const receipt = receiptKey(letter);
+  // Writing a seal twice can bring back a letter that was replayed in between.
+  if (await services.objects.get(config.workBucket, receipt)) {
+    await services.objects.delete(config.workBucket, [key]);
+    return undefined;
+  }
+  const record = wireRecordOf(letter);
+  try {
+    const payload = letter.decoded
+      ? record.wire
+      : await payloadFor(config.purpose, inputs.find(record.streamName).decoder, record);
+    slice.add(run.rows.of(payload, record.arrivalTime));
+  } catch (error) {
+    if (error instanceof DecodeError) return error.message;
+    throw error;
+  }
+  slice.replayed.push({ letter: key, receipt });
+  return undefined;
+}
+
+/** The arrival time tells a record from one of an earlier stream with the same name. */
+function receiptKey({ stage, id, place }: DeadLetter<StreamPlace>): string {
+  return receiptPrefix(stage) + createHash('sha256').update(`${id} ${place.arrivedAt}`).digest('hex').slice(0, 32);
+}
