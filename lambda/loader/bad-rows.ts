@@ -1,4 +1,4 @@
-import { version } from 'tailrace/package.json';
+import { version } from '../../package.json';
 import { type DeadLetter, payloadOf } from '../dead-letters/dead-letter';
 import { StreamWriter } from '../producer/writer';
 import { APPLICATION_NAME } from './monitoring/notice';

@@ -31,7 +31,8 @@ export function checkCapacity(loader: Stage, byteLimit: number): void {
     const fix = `To write out buffer.byteLimit, give at least ${least}, or lower that limit.`;
     report(loader, { code: 'OUT_OF_RANGE', setting, value, fix });
   };
-  if (size < storageFor(byteLimit)) reject('ephemeralStorageSize', Size.mebibytes(size), `${storageFor(byteLimit)} MiB`);
+  if (size < storageFor(byteLimit))
+    reject('ephemeralStorageSize', Size.mebibytes(size), `${storageFor(byteLimit)} MiB`);
   const seconds = Math.ceil(byteLimit / MIB / MIB_IN_A_SECOND / Math.min(1, memorySize / MEMORY_OF_ONE_CORE));
   if (timeout < seconds) reject('timeout', Duration.seconds(timeout), `${seconds} seconds, or more memory`);
 }

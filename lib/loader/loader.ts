@@ -4,6 +4,7 @@ import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { Construct } from 'constructs';
 import { chunkPrefix, type LoaderConfig, receiptPrefix } from '../../lambda/loader/config';
+import { checkMonitoring } from '../snowplow/check-monitoring';
 import { ReadingStage } from '../stage/reading-stage';
 import { type BucketArea, createBucket, grantObjects } from '../storage/bucket';
 import { grantState } from '../storage/state-table';
@@ -46,6 +47,7 @@ export class Loader extends ReadingStage {
     });
 
     const { cloudWatch, ...monitoring } = props.monitoring ?? {};
+    checkMonitoring(this, monitoring);
     const { filenamePrefix, bucketEndpoint: endpoint, maxTimeout = Duration.minutes(1) } = props;
     this.configure<LoaderConfig>({
       ...reading,

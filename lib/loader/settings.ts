@@ -4,7 +4,7 @@ import { SECOND } from '../../lambda/aws/clock';
 import { type BufferLimits, COMPRESSIONS, type LoaderConfig, PURPOSES } from '../../lambda/loader/config';
 import { hasDotFolder, parsePartitionFormat } from '../../lambda/loader/folders/format';
 import { joinKey } from '../../lambda/loader/keys';
-import { checkDuration, checkRange, checkSize, checkUnused, report } from '../validation/problems';
+import { checkChoice, checkDuration, checkRange, checkSize, checkUnused, report } from '../validation/problems';
 import type { LoaderBufferProps, LoaderProps } from './props';
 
 const DEFAULT_BYTE_LIMIT = Size.mebibytes(64);
@@ -71,16 +71,4 @@ export function checkWindow(scope: Construct, window: Duration | undefined, time
   const max = Duration.seconds(Math.min(MAX_WINDOW_SECONDS, Math.floor(limit)));
   const share = Math.min(MAX_WINDOW_SECONDS, Math.ceil(limit / WINDOWS_IN_A_BUFFER));
   return checkDuration(scope, 'batchingWindow', window, [Duration.seconds(1), max])?.toSeconds() ?? share;
-}
-
-function checkChoice<Choice extends string>(
-  scope: Construct,
-  setting: string,
-  value: Choice | undefined,
-  choices: readonly Choice[],
-): Choice | undefined {
-  if (value === undefined || Token.isUnresolved(value) || choices.includes(value)) return value;
-  const fix = `Give one of ${choices.map((choice) => `'${choice}'`).join(', ')}.`;
-  report(scope, { code: 'UNKNOWN_CHOICE', setting, value, fix });
-  return undefined;
 }
