@@ -15,7 +15,7 @@ import { forEachMember, type Member } from '../manifest/publish';
 import { topStack, type Workspace } from '../pipeline/workspace';
 import type { Stage } from '../stage/stage';
 import type { Stream } from '../stream/stream';
-import { isStream, queuesOf } from './members';
+import { isQueueSource, isStream } from './members';
 
 const FULL_WIDTH = 24;
 const THROUGHPUT: MetricName[] = ['RecordsIn', 'RecordsOut'];
@@ -68,7 +68,7 @@ function countsOf(stage: Stage): Graphs {
 
 function awsMetrics(stage: Stage): Graphs {
   const { function: handler } = stage;
-  const { queue, deadLetterQueue } = queuesOf(stage);
+  const { queue, deadLetterQueue } = isQueueSource(stage) ? stage : {};
   return {
     ...(stage.inputs.length > 0 && { Lag: [handler.metric('IteratorAge', { statistic: 'Maximum' })] }),
     ...(queue && {

@@ -1,5 +1,5 @@
-import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Member } from '../manifest/publish';
+import type { QueueSource } from '../sources/queue-source';
 import type { Stage } from '../stage/stage';
 import type { Stream } from '../stream/stream';
 
@@ -9,6 +9,6 @@ export function isStream(member: Member): member is Stream {
   return !('stageName' in member);
 }
 
-export function queuesOf(stage: Stage): { readonly queue?: IQueue; readonly deadLetterQueue?: IQueue } {
-  return stage.kind === 'queueSource' ? (stage as Stage & { queue: IQueue }) : {};
+export function isQueueSource(stage: Stage): stage is QueueSource {
+  return stage.kind === 'queueSource';
 }

@@ -1,6 +1,5 @@
 import { Stack } from 'aws-cdk-lib';
 import { Grant, type IGrantable, type IIdentity, Policy } from 'aws-cdk-lib/aws-iam';
-import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { MAPPING_FAILURES_PREFIX } from '../../lambda/shards/config';
 import { manifestPath } from '../manifest/entries';
@@ -9,22 +8,20 @@ import { topStack, type Workspace } from '../pipeline/workspace';
 import type { Stage } from '../stage/stage';
 import { grantObjects } from '../storage/bucket';
 import { grantState } from '../storage/state-table';
-import { isStream, queuesOf } from './members';
+import type { Stream } from '../stream/stream';
+import { accesses } from '../topology/registry';
+import { isQueueSource, isStream } from './members';
 
 /**
  * Grants what `tailrace put`, `tail`, `status` and `dead-letters` call, and reading the stages' logs. It covers the
- * streams and stages that are added later, too.
+ * streams and stages that are added later, too. A stream from outside the pipeline may only be read.
  */
 export function grantOnCall(workspace: Workspace, grantee: IGrantable): void {
   forEachMember(workspace, (member) => {
     const holder = holderFor(member, grantee);
     grantManifest(holder, member);
-    if (isStream(member)) {
-      member.grantRead(holder);
-      member.grantWrite(holder);
-    } else {
-      grantStage(holder, member);
-    }
+    if (isStream(member)) grantStream(holder, member, true);
+    else grantStage(holder, member);
   });
 }
 
@@ -60,16 +57,21 @@ function grantStage(grantee: IGrantable, stage: Stage): void {
   grantObjects(grantee, stage.deadLetters, 'read');
   grantState(grantee, stateTable, stage.stageName, 'read', 'list');
   if (stage.inputs.length > 0) grantObjects(grantee, { bucket: workBucket, prefix: MAPPING_FAILURES_PREFIX }, 'read');
-  for (const stream of stage.inputs.filter((input) => input.workspace !== stage.workspace)) {
-    stream.grantRead(grantee);
+  for (const stream of new Set([...stage.inputs, ...stage.outputs])) {
+    if (stream.workspace !== stage.workspace) grantStream(grantee, stream, false);
   }
+  if (!isQueueSource(stage)) return;
+  stage.grantSend(grantee);
+  if (!stage.deadLetterQueue) return;
+  const actions = ['GetQueueAttributes', 'ReceiveMessage', 'ChangeMessageVisibility', 'DeleteMessage'];
+  allow(stage.deadLetterQueue.queueArn, ...actions.map((action) => `sqs:${action}`));
+  stage.deadLetterQueue.encryptionMasterKey?.grantDecrypt(grantee);
+}
 
-  const onQueue = (queue: IQueue | undefined, keyActions: string[], ...actions: string[]): void => {
-    if (!queue) return;
-    queue.encryptionMasterKey?.grant(grantee, ...keyActions);
-    allow(queue.queueArn, 'sqs:GetQueueAttributes', ...actions);
-  };
-  const { queue, deadLetterQueue } = queuesOf(stage);
-  onQueue(queue, ['kms:Decrypt', 'kms:GenerateDataKey'], 'sqs:SendMessage');
-  onQueue(deadLetterQueue, ['kms:Decrypt'], 'sqs:ReceiveMessage', 'sqs:ChangeMessageVisibility', 'sqs:DeleteMessage');
+function grantStream(grantee: IGrantable, stream: Stream, mayWrite: boolean): void {
+  // A person on call is no part of the topology, and does not make an unread stream read.
+  const known = [...(accesses.get(stream) ?? [])];
+  stream.grantRead(grantee);
+  if (mayWrite) stream.grantWrite(grantee);
+  accesses.set(stream, known);
 }

@@ -1,6 +1,8 @@
 import { closest } from 'fastest-levenshtein';
 import type { Connection } from '../../lambda/aws/connection';
 import { awsServices, type Services } from '../../lambda/aws/services';
+import type { ReadingConfig } from '../../lambda/shards/config';
+import type { QueueSourceConfig } from '../../lambda/sources/queue/config';
 import type { ManifestEntry, StageEntry } from '../manifest/entries';
 import { readManifest } from '../manifest/read';
 import { connect } from './connect';
@@ -48,6 +50,14 @@ export async function findDeployment(options: TargetOptions): Promise<Deployment
 export function stagesOf({ entries }: Deployment, id?: string): StageEntry[] {
   const stages = entries.filter((entry) => entry.kind === 'stage');
   return id === undefined ? stages : [resolveId(stages, id, 'stage')];
+}
+
+export function isQueueSource(entry: ManifestEntry): entry is StageEntry<QueueSourceConfig> {
+  return entry.kind === 'stage' && entry.config.kind === 'queueSource';
+}
+
+export function readsStreams(entry: StageEntry): entry is StageEntry<ReadingConfig> {
+  return 'inputs' in entry.config;
 }
 
 /** Finds a construct by its id, by the end of its path (`Web/Clicks`), or by its name in logs and metrics. */

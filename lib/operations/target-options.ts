@@ -9,9 +9,8 @@ export interface TargetOptions {
 }
 
 export function addTargetOptions(command: Command): Command {
-  const append = (name: string, names: string[] = []): string[] => [...names, name];
   return command
-    .option('--stack <name>', 'the deployed stack; repeat it for a pipeline that spans several', append)
+    .option('--stack <name>', 'the deployed stack; repeat it for a pipeline that spans several', repeatable)
     .option('--profile <name>', 'the AWS profile')
     .option('--region <region>', 'the AWS region')
     .addOption(
@@ -19,6 +18,10 @@ export function addTargetOptions(command: Command): Command {
         .argParser(parseEndpoint)
         .conflicts('profile'),
     );
+}
+
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 function parseEndpoint(text: string): string {

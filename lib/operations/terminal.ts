@@ -2,8 +2,10 @@ import { once } from 'node:events';
 
 /** Where a command writes: results to `out`, and all else to `err`. */
 export interface Terminal {
-  readonly out: NodeJS.WritableStream;
-  readonly err: NodeJS.WritableStream & { readonly isTTY?: boolean };
+  readonly out: NodeJS.WritableStream & { readonly isTTY?: boolean };
+  readonly err: NodeJS.WritableStream;
+  /** Aborts when the user asks the command to stop. */
+  readonly signal?: AbortSignal;
 }
 
 // Control characters, line separators, and the marks that reverse the text around them.
@@ -21,6 +23,10 @@ export async function write(stream: NodeJS.WritableStream, chunk: string | Uint8
 
 export function printLines(stream: NodeJS.WritableStream, lines: readonly string[]): Promise<void> {
   return write(stream, lines.map((line) => `${printable(line)}\n`).join(''));
+}
+
+export function printJson(stream: NodeJS.WritableStream, value: unknown): Promise<void> {
+  return printLines(stream, JSON.stringify(value, undefined, 2).split('\n'));
 }
 
 /** Lines of aligned columns. */

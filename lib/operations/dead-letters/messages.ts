@@ -23,6 +23,8 @@ export interface DeadMessage extends Summary {
   readonly message: Omit<Message, 'ReceiptHandle'>;
 }
 
+export const MOVED_BY_SQS = { name: 'MaxReceiveCount', message: 'SQS moved the message to the dead-letter queue' };
+
 /** If the command is killed, the messages that it was looking at are back after this long. */
 const HOLD_SECONDS = 60;
 const MAX_HELD = 10_000;
@@ -83,14 +85,12 @@ export async function replayMessages(
   queues: QueuePair,
   filter: Filter,
   { tally, report, signal }: Progress,
-  mayReplay: () => boolean,
 ): Promise<string | undefined> {
   const isFifo = queues.queueUrl.endsWith('.fifo');
   const sent = new Set<string | undefined>();
   const blockedGroups = new Set<string | undefined>();
   const resend = async ({ id, message }: DeadMessage): Promise<boolean> => {
     const { MessageGroupId, AWSTraceHeader } = message.Attributes ?? {};
-    if (!sent.has(id) && !mayReplay()) return false;
     try {
       if (sent.has(id)) throw new Error('it is in the dead-letter queue again');
       if (isFifo && blockedGroups.has(MessageGroupId)) throw new Error('an earlier message of its group was not sent');
@@ -153,7 +153,7 @@ function toLetter(message: DeadMessage['message']): DeadMessage {
     id: message.MessageId as string,
     // SQS does not say when it moved a message.
     failedAt: new Date(Number(message.Attributes?.SentTimestamp)).toISOString(),
-    error: { name: 'MaxReceiveCount', message: 'SQS moved the message to the dead-letter queue' },
+    error: MOVED_BY_SQS,
     message,
   };
 }

@@ -20,16 +20,21 @@ export interface DeadRecord extends Summary {
   readonly place?: DeadLetterPlace;
 }
 
-export const PARALLEL_READS = 16;
+const PARALLEL_READS = 16;
 const MAX_ERROR_LENGTH = 10_000;
 
 /** Those of a stage's dead letters that pass the filter, in the order of their source. */
-export async function findRecords(objects: Objects, config: StageConfig, filter: Filter): Promise<DeadRecord[]> {
+export async function findRecords(
+  objects: Objects,
+  config: StageConfig,
+  filter: Filter,
+  signal?: AbortSignal,
+): Promise<DeadRecord[]> {
   const read = async (object: ListedObject): Promise<DeadRecord | typeof pMapSkip> => {
     const record = await readRecord(objects, config, object);
     return record && matches(record, filter) ? record : pMapSkip;
   };
-  const records = await pMap(listRecords(objects, config, filter), read, { concurrency: PARALLEL_READS });
+  const records = await pMap(listRecords(objects, config, filter), read, { concurrency: PARALLEL_READS, signal });
   return records.sort(inSourceOrder);
 }
 

@@ -40,11 +40,19 @@ export function errorText({ error }: Pick<Summary, 'error'>): string {
   return `${error.name}: ${error.message}`;
 }
 
+export function hasId(letter: Summary, given: string): boolean {
+  return given === letter.id || given.toLowerCase() === shortId(letter.id);
+}
+
+export function hasError(letter: Pick<Summary, 'error'>, text = ''): boolean {
+  return errorText(letter).toLowerCase().includes(text.toLowerCase());
+}
+
 export function matches(letter: Summary, { id, error, since, until }: Filter): boolean {
   const failedAt = Date.parse(letter.failedAt);
   return (
-    (id === undefined || id.some((given) => given === letter.id || given.toLowerCase() === shortId(letter.id))) &&
-    (error === undefined || errorText(letter).toLowerCase().includes(error.toLowerCase())) &&
+    (id === undefined || id.some((given) => hasId(letter, given))) &&
+    hasError(letter, error) &&
     (since === undefined || failedAt >= since) &&
     (until === undefined || failedAt < until)
   );

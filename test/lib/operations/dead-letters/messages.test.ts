@@ -48,7 +48,7 @@ async function look(queues) {
 
 async function replay(queues, filter = {}, client = sqs) {
   const tally = { replayed: 0, failed: [], left: 0 };
-  await replayMessages(client, queues, filter, { tally, report() {} }, () => true);
+  await replayMessages(client, queues, filter, { tally, report() {} });
   return tally;
 }
 

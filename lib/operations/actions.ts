@@ -1,0 +1,102 @@
+import { fieldKeyReader } from '../../lambda/sources/field-key';
+import { openLines } from '../cli/input-lines';
+import type { ManifestEntry, StreamEntry } from '../manifest/entries';
+import { type ListOptions, list } from './dead-letters/list';
+import { replay } from './dead-letters/replay';
+import { type ShowOptions, show } from './dead-letters/show';
+import { type Deployment, findDeployment, isQueueSource } from './deployment';
+import { lambdaInvoker } from './invoke';
+import { put } from './put/put';
+import { keyPlaceOf, queueSender, streamSender } from './put/senders';
+import { type StatusOptions, status } from './status/status';
+import { type BareStreamOptions, findTarget } from './stream-target';
+import { type TailOptions, tail } from './tail';
+import type { TargetOptions } from './target-options';
+import type { Terminal } from './terminal';
+
+interface KeyOptions {
+  readonly partitionKey?: string;
+  readonly keyField?: string;
+}
+
+const INTERRUPTED = 130;
+
+const isStream = (entry: ManifestEntry): entry is StreamEntry => entry.kind === 'stream';
+
+export async function putAction(
+  id: string,
+  file: string,
+  options: TargetOptions & BareStreamOptions & KeyOptions,
+): Promise<void> {
+  const { partitionKey, keyField } = options;
+  const lines = await openLines(file);
+  const is = (entry: ManifestEntry) => isStream(entry) || isQueueSource(entry);
+  const { deployment, entry } = await findTarget(id, options, { what: 'stream or queue source', is });
+  if (entry.kind === 'stage' && (partitionKey ?? keyField) !== undefined) {
+    const { isGroup, attribute } = keyPlaceOf(entry.config);
+    if (!isGroup && !attribute) throw new Error(`${id} chooses its own partition keys: leave the key option out`);
+  }
+  const send = entry.kind === 'stream' ? streamSender(deployment, entry.config) : queueSender(deployment, entry.config);
+  const readKey = keyField === undefined ? undefined : fieldKeyReader(keyField);
+  const keyOf = (bytes: Buffer): string | undefined => (readKey ? readKey(bytes.toString()) : partitionKey);
+  try {
+    exitWith(await put({ lines, keyOf, send }, id, processTerminal()));
+  } finally {
+    // After a failure, an open pipe would keep the process alive.
+    if (file === '-') process.stdin.destroy();
+  }
+}
+
+export async function tailAction(id: string, options: TargetOptions & BareStreamOptions & TailOptions): Promise<void> {
+  const { deployment, entry } = await findTarget(id, options, { what: 'stream', is: isStream });
+  exitWith(await tail(entry.config, deployment.services, options, processTerminal()));
+}
+
+export async function statusAction(options: TargetOptions & StatusOptions): Promise<void> {
+  exitWith(await status(await findDeployment(options), options, processTerminal()));
+}
+
+export function listAction(options: TargetOptions & ListOptions): Promise<void> {
+  return interruptible(options, (deployment, terminal) => list(deployment, options, terminal));
+}
+
+export function showAction(id: string, options: TargetOptions & ShowOptions): Promise<void> {
+  return interruptible(options, (deployment, terminal) => show(deployment, id, options, terminal));
+}
+
+export function replayAction(options: TargetOptions & ListOptions & { readonly dryRun?: boolean }): Promise<void> {
+  if (options.dryRun) return listAction(options);
+  return interruptible(options, (deployment, terminal) =>
+    replay(deployment, lambdaInvoker(deployment.connection), options, terminal),
+  );
+}
+
+/** The first Ctrl-C lets the call under way end, and held messages be released. The second ends the process. */
+async function interruptible(
+  options: TargetOptions,
+  work: (deployment: Deployment, terminal: Terminal) => Promise<boolean>,
+): Promise<void> {
+  const deployment = await findDeployment(options);
+  const interruption = new AbortController();
+  const interrupt = (): void => {
+    process.stderr.write('Stopping after the call that is under way. Press Ctrl-C again to leave now.\n');
+    interruption.abort();
+  };
+  process.once('SIGINT', interrupt);
+  try {
+    exitWith(await work(deployment, { ...processTerminal(), signal: interruption.signal }));
+  } catch (error) {
+    if (error !== interruption.signal.reason) throw error;
+  } finally {
+    process.off('SIGINT', interrupt);
+  }
+  if (interruption.signal.aborted) process.exitCode = INTERRUPTED;
+}
+
+function processTerminal(): Terminal {
+  return { out: process.stdout, err: process.stderr };
+}
+
+function exitWith(isSuccess: boolean): void {
+  process.exitCode = isSuccess ? 0 : 1;
+}

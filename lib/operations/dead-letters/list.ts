@@ -1,0 +1,42 @@
+import type { Deployment } from '../deployment';
+import { counted, printJson, printLines, type Terminal, table } from '../terminal';
+import { type Found, findDeadLetters, type Selection } from './find';
+import { errorText, shortId } from './summary';
+
+export interface ListOptions extends Selection {
+  readonly json?: boolean;
+}
+
+const MAX_ERROR_WIDTH = 100;
+
+export async function list(
+  deployment: Deployment,
+  options: ListOptions & { readonly dryRun?: boolean },
+  { out, err, signal }: Terminal,
+): Promise<boolean> {
+  const { found, notes } = await findDeadLetters(deployment, options, { signal });
+  if (options.json) await printJson(out, found.map(summaryJson));
+  else if (found.length > 0)
+    await printLines(out, table([['STAGE', 'ID', 'KIND', 'FAILED AT', 'ATTEMPTS', 'ERROR'], ...found.map(row)]));
+  const total = counted(found.length, 'dead letter');
+  await printLines(err, [...notes, options.dryRun ? `Would replay ${total}. Nothing was changed.` : `Found ${total}.`]);
+  return true;
+}
+
+export function summaryJson({ name, letter }: Found): object {
+  const { kind, id, failedAt, attempts, error } = letter;
+  const place = letter.kind === 'message' ? {} : { key: letter.key, place: letter.place };
+  return { stage: name, kind, id, shortId: shortId(id), failedAt, attempts, error, ...place };
+}
+
+function row({ name, letter }: Found): string[] {
+  const error = errorText(letter).replace(/\s+/g, ' ');
+  return [
+    name,
+    shortId(letter.id),
+    letter.kind,
+    letter.failedAt.replace(/\.\d+Z$/, 'Z'),
+    String(letter.attempts ?? '-'),
+    error.length > MAX_ERROR_WIDTH ? `${error.slice(0, MAX_ERROR_WIDTH)}...` : error,
+  ];
+}

@@ -1,0 +1,85 @@
+import { isUtf8 } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
+import { SendMessageBatchCommand, type SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
+import { MINUTE } from '../../../lambda/aws/clock';
+import type { StreamConfig } from '../../../lambda/format/stream-config';
+import { type OutgoingRecord, StreamWriter, UnwritableRecord } from '../../../lambda/producer/writer';
+import type { QueueSourceConfig } from '../../../lambda/sources/queue/config';
+import type { Deployment } from '../deployment';
+import { sqsClient } from '../queues';
+import type { Send } from './put';
+
+const MAX_MESSAGES_IN_A_CALL = 10;
+/** Ten of these fit in one request. */
+const MAX_SHARED_BYTES = 100 * 1024;
+const MAX_BODY_BYTES = 1000 * 1024;
+const NOT_IN_A_MESSAGE = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+
+export function streamSender({ services }: Deployment, config: StreamConfig): Send {
+  const writer = new StreamWriter(config, services);
+  return async (records) => {
+    const results = await writer.write(records, services.clock.now() + MINUTE);
+    return results.map((result) => ('error' in result ? result.error : undefined));
+  };
+}
+
+/** Where a sender puts the partition key, if the source lets the sender choose it. */
+export function keyPlaceOf({ fifo, partitionKey }: QueueSourceConfig): { isGroup: boolean; attribute?: string } {
+  const rule = typeof partitionKey === 'object' ? partitionKey : {};
+  return {
+    isGroup: fifo || 'messageGroup' in rule,
+    attribute: 'attribute' in rule ? String(rule.attribute) : undefined,
+  };
+}
+
+/** One request at a time, which keeps a FIFO group in order. */
+export function queueSender({ connection, services }: Deployment, config: QueueSourceConfig): Send {
+  const client = sqsClient(connection);
+  const { isGroup, attribute } = keyPlaceOf(config);
+
+  /** What SQS would refuse goes through S3, as an extended client sends it. */
+  const bodyOf = async (bytes: Buffer): Promise<string> => {
+    if (bytes.length <= MAX_BODY_BYTES && isUtf8(bytes) && !NOT_IN_A_MESSAGE.test(bytes.toString()))
+      return bytes.toString();
+    const pointer = { s3BucketName: config.largeMessages.bucket, s3Key: config.largeMessages.prefix + randomUUID() };
+    await services.objects.put(pointer.s3BucketName, pointer.s3Key, bytes);
+    return JSON.stringify(['software.amazon.payloadoffloading.PayloadS3Pointer', pointer]);
+  };
+  const toEntry = async (
+    { bytes, partitionKey }: OutgoingRecord,
+    index: number,
+  ): Promise<SendMessageBatchRequestEntry> => ({
+    Id: String(index),
+    MessageBody: await bodyOf(bytes),
+    MessageGroupId: isGroup ? (partitionKey ?? 'tailrace-put') : undefined,
+    // Two equal lines are two records.
+    MessageDeduplicationId: config.fifo ? randomUUID() : undefined,
+    MessageAttributes:
+      attribute && partitionKey ? { [attribute]: { DataType: 'String', StringValue: partitionKey } } : undefined,
+  });
+  const sendOnce = async (records: readonly OutgoingRecord[]): ReturnType<Send> => {
+    const Entries = await Promise.all(records.map(toEntry));
+    const { Failed = [] } = await client.send(new SendMessageBatchCommand({ QueueUrl: config.queueUrl, Entries }));
+    // A refusal arrives inside a 200.
+    return Entries.map(({ Id }) => {
+      const failure = Failed.find((entry) => entry.Id === Id);
+      const isOwnFault = failure?.SenderFault && /^Invalid(MessageContents|ParameterValue)/.test(failure.Code ?? '');
+      return failure && new (isOwnFault ? UnwritableRecord : Error)(failure.Message ?? failure.Code);
+    });
+  };
+
+  return async (records) => {
+    const errors: (Error | undefined)[] = [];
+    let outage: Error | undefined;
+    while (errors.length < records.length) {
+      const next = records.slice(errors.length, errors.length + MAX_MESSAGES_IN_A_CALL);
+      const group = next.every(({ bytes }) => bytes.length <= MAX_SHARED_BYTES) ? next : next.slice(0, 1);
+      const results = outage
+        ? group.map(() => outage)
+        : await sendOnce(group).catch((error: Error) => group.map(() => error));
+      outage = results.find((error) => error && !(error instanceof UnwritableRecord));
+      errors.push(...results);
+    }
+    return errors;
+  };
+}

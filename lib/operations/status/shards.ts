@@ -1,0 +1,80 @@
+import pMap from 'p-map';
+import { SECOND } from '../../../lambda/aws/clock';
+import type { Services } from '../../../lambda/aws/services';
+import type { StateStore } from '../../../lambda/aws/state';
+import { type Shard, type ShardStart, streamNameOf } from '../../../lambda/aws/streams';
+import { type ConsumerState, consumerCheckpoint } from '../../../lambda/consumer/state';
+import type { StreamConfig } from '../../../lambda/format/stream-config';
+import { type LoaderState, summarizeLoaderState } from '../../../lambda/loader/state';
+import type { ReadingConfig } from '../../../lambda/shards/config';
+import type { Hold } from '../../../lambda/shards/hold';
+import type { Position } from '../../../lambda/shards/position';
+import { shardSlot } from '../../../lambda/shards/slot';
+import { messageOf } from '../terminal';
+import { type Lag, measureLag } from './lag';
+
+export interface InputStatus {
+  readonly stream: string;
+  readonly retentionHours: number;
+  readonly shards: readonly ShardStatus[];
+}
+
+export interface ShardStatus extends Saved, Partial<Lag> {
+  readonly shardId: string;
+  readonly closed: boolean;
+  /** Why there is no lag to show. */
+  readonly error?: string;
+}
+
+interface Saved {
+  readonly checkpoint?: Position;
+  readonly held?: Hold;
+  /** A loader's records that are safe in the work bucket, and not yet in files. */
+  readonly buffer?: {
+    readonly records: number;
+    readonly bytes: number;
+    readonly since: number;
+    readonly sealed: boolean;
+  };
+}
+
+const PARALLEL_SHARDS = 16;
+
+export async function inputStatus(
+  config: ReadingConfig,
+  input: StreamConfig,
+  services: Services,
+  state: StateStore,
+): Promise<InputStatus> {
+  const { streams } = services;
+  const { stream } = input;
+  const [{ createdAt, retentionHours }, shards] = await Promise.all([
+    streams.describe(stream),
+    streams.listShards(stream),
+  ]);
+  const items = new Map((await state.list(shardSlot(stream, createdAt, ''))).map((item) => [item.slot, item.state]));
+  const firstStart: ShardStart = config.startTime ? { time: Number(config.startTime) * SECOND } : 'oldest';
+
+  const statusOf = async ({ shardId, sequenceNumberRange }: Shard): Promise<ShardStatus> => {
+    const item = items.get(shardSlot(stream, createdAt, shardId));
+    const saved = item ? summarize(config, item) : {};
+    const lag = await measureLag(services, input, shardId, saved.checkpoint, firstStart).catch((error) => ({
+      error: messageOf(error),
+    }));
+    return { shardId, closed: sequenceNumberRange.endingSequenceNumber !== undefined, ...lag, ...saved };
+  };
+  return {
+    stream: streamNameOf(stream),
+    retentionHours,
+    shards: await pMap(shards, statusOf, { concurrency: PARALLEL_SHARDS }),
+  };
+}
+
+function summarize({ kind }: ReadingConfig, state: unknown): Saved {
+  if (kind !== 'loader')
+    return { checkpoint: consumerCheckpoint(state as ConsumerState), held: (state as ConsumerState).held };
+  const { checkpoint, held, openRecords, openBytes, openSince, sealed } = summarizeLoaderState(state as LoaderState);
+  const buffer =
+    openSince === undefined ? undefined : { records: openRecords, bytes: openBytes, since: openSince, sealed };
+  return { checkpoint, held, buffer };
+}
