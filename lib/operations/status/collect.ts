@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { awsState } from '../../../lambda/aws/services';
 import type { Hold } from '../../../lambda/shards/hold';
-import { Progress as OriginProgress } from '../../../lambda/sources/origin/progress';
+import { readProgress } from '../../../lambda/sources/origin/progress';
 import type { StageKind } from '../../../lambda/stage/config';
 import type { StageEntry } from '../../manifest/entries';
 import { batchFinder } from '../dead-letters/batches';
@@ -78,7 +78,7 @@ export function collectStatus(deployment: Deployment, stageId?: string): Promise
         queue: queue && { waiting: queue.waiting, inFlight: queue.inFlight },
       };
     }
-    const saved = (await read('the offset', OriginProgress.read(state)))?.state;
+    const saved = (await read('the offset', readProgress(state)))?.state;
     const running = (saved?.leasedUntil ?? 0) > services.clock.now();
     return { ...status, origin: saved && { offset: saved.offset, running, held: saved.held } };
   };

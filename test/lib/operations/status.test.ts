@@ -3,7 +3,7 @@ import { awsState } from '../../../lambda/aws/services';
 import { StreamWriter } from '../../../lambda/producer/writer';
 import { END_OF_SHARD } from '../../../lambda/shards/position';
 import { shardSlot } from '../../../lambda/shards/slot';
-import { Progress } from '../../../lambda/sources/origin/progress';
+import { readProgress } from '../../../lambda/sources/origin/progress';
 import { deploymentOf } from '../../../lib/operations/deployment';
 import { sqsClient } from '../../../lib/operations/queues';
 import { measureLag } from '../../../lib/operations/status/lag';
@@ -54,7 +54,7 @@ test('status shows each kind of stage, and goes on past a part that it cannot re
   await services.objects.put(workBucket, 'dead-letters/Enrich/a.json', Buffer.from('{}'));
   const buffer = { records: 1200, bytes: 50_000, since: Date.now() };
   await awsState(stateTable, 'Lake').write(slot, 0, { checkpoint: { sequenceNumber }, buffer });
-  await (await Progress.read(awsState(stateTable, 'Orders'))).save({ offset: 'page-7' });
+  await (await readProgress(awsState(stateTable, 'Orders'))).write({ offset: 'page-7' });
   const sqs = sqsClient({});
   const queueWith = async (...bodies) => {
     const { QueueUrl } = await sqs.send(new CreateQueueCommand({ QueueName: uniqueName('queue') }));
