@@ -34,6 +34,7 @@ describe('lag', () => {
   test('is only a bound when a quiet shard takes too many reads to cross', async () => {
     const services = memoryServices();
     let behind = 1e6;
+    services.clock.sleep = async () => {};
     services.streams.getRecords = async () => ({ records: [], next: 'next', millisBehindLatest: --behind });
     const lag = await measureLag(services, { stream: services.streams.create('in') }, SHARD, undefined, 'oldest');
     expect(lag).toEqual({ lagMilliseconds: 1e6 - 20, lagIsBound: true });
