@@ -16,7 +16,13 @@ const library: BuildOptions = {
 
 buildSync({
   ...library,
-  entryPoints: { index: 'lib/index.ts', runtime: 'lambda/index.ts', cli: 'bin/tailrace.ts' },
+  entryPoints: {
+    index: 'lib/index.ts',
+    runtime: 'lambda/index.ts',
+    cli: 'bin/tailrace.ts',
+    'emulator-thread': 'lib/local/cloud/emulator-thread.ts',
+    'function-process': 'lib/local/functions/function-process.ts',
+  },
   outdir: 'dist/cjs',
 });
 

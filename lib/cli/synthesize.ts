@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -32,6 +32,9 @@ export async function withAssembly<Result>(
   process.once('exit', remove);
   try {
     await runApp(app, directory, context);
+    // The project's packages stand in for those that a layer or the runtime would give a function.
+    const packages = packageFolders(process.cwd()).find(existsSync);
+    if (packages) symlinkSync(packages, join(directory, 'node_modules'), 'junction');
     return await use(directory);
   } finally {
     process.off('exit', remove);
@@ -49,7 +52,7 @@ async function runApp(app: string, outdir: string, context: Context): Promise<vo
     CDK_DEFAULT_REGION: LOCAL_REGION,
     ...Object.fromEntries(inherited),
     ...localEnvironment(NO_ENDPOINT),
-    PATH: [...toolFolders(process.cwd()), process.env.PATH].join(delimiter),
+    PATH: [...packageFolders(process.cwd()).map((folder) => join(folder, '.bin')), process.env.PATH].join(delimiter),
     CDK_OUTDIR: outdir,
     CDK_APP_MODE: 'process',
     CONTEXT_OVERFLOW_LOCATION_ENV: contextFile,
@@ -79,8 +82,8 @@ function withoutStackTraces(output: string): string {
     .map(([, found]) => found as string)
     .find((found) => !/node_modules/.test(found));
   const message = plain
-    // Node quotes the line that threw, over a caret.
-    .replace(/^.*:\d+\n.*\n\s*\^+$/gm, '')
+    // Node quotes the line that threw, over a caret, or over spaces alone if the line is long.
+    .replace(/^.*:\d+\n.*\n[ \t^]+$/gm, '')
     // An error's own members follow its last frame.
     .replace(/^(\s+at .*) \{\n[\s\S]*?^\}$/gm, '$1')
     .replace(/^(\s+(at |\.\.\.|\(no user code).*|Node\.js v[\d.]+)$/gm, '')
@@ -94,10 +97,10 @@ function isAssembly(directory: string): boolean {
   return existsSync(join(directory, 'manifest.json'));
 }
 
-/** Where `npx` would look for the app's command. */
-function toolFolders(folder: string): string[] {
+/** Where Node and `npx` would look, nearest first. */
+function packageFolders(folder: string): string[] {
   const parent = dirname(folder);
-  return [join(folder, 'node_modules', '.bin'), ...(parent === folder ? [] : toolFolders(parent))];
+  return [join(folder, 'node_modules'), ...(parent === folder ? [] : packageFolders(parent))];
 }
 
 function readSettings(file: string): Context {

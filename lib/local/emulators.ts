@@ -1,19 +1,37 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
+import { existsSync } from 'node:fs';
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pathToFileURL } from 'node:url';
 import dynalite from 'dynalite';
 import kinesalite from 'kinesalite';
+import { queueNameOf, queueUrl } from './app/names';
+import { LOCAL_REGION } from './environment';
+import { NOT_FOR_SQS } from './sqs-limits';
 
 export interface Emulators {
   readonly endpoint: string;
   close(): void;
 }
 
+type SqsCall = Pick<IncomingMessage, 'headers' | 'socket'> & { body: { QueueUrl?: string } };
+
 /** Serves Kinesis, DynamoDB, S3 and SQS on one loopback port, told apart by the service that a request is signed for. */
 export async function startEmulators(): Promise<Emulators> {
   const { buildApp } = await import('fauxqs');
   const fauxqs = buildApp({ logger: false });
-  await fauxqs.ready();
+  // Its own parser of S3 bodies stops at 11 MiB.
+  fauxqs.addContentTypeParser('*', (_request: unknown, body: Readable) => buffer(body));
+  // It knows a queue only by the URL that it made up itself, where SQS goes by the name at the end.
+  fauxqs.addHook('preHandler', async ({ headers, body, socket }: SqsCall) => {
+    if (!headers['x-amz-target']) return;
+    headers.host = `localhost:${socket.localPort}`;
+    body.QueueUrl &&= queueUrl(`http://sqs.${LOCAL_REGION}.${headers.host}`, queueNameOf(body.QueueUrl));
+  });
+  await Promise.all([fauxqs.ready(), allowEmoji()]);
   const kinesis = kinesalite({ createStreamMs: 0, deleteStreamMs: 0, updateStreamMs: 0, shardLimit: 10_000 });
   const dynamoDb = dynalite({ createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
   const services: Record<string, RequestListener> = {
@@ -33,4 +51,11 @@ export async function startEmulators(): Promise<Emulators> {
     endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     close: () => server.close().closeAllConnections(),
   };
+}
+
+/** fauxqs refuses characters past U+FFFF, which SQS allows. It has no setting for that, so its pattern is corrected. */
+async function allowEmoji(): Promise<void> {
+  const files = (require.resolve.paths('fauxqs') ?? []).map((folder) => join(folder, 'fauxqs/dist/sqs/sqsTypes.js'));
+  const { INVALID_MESSAGE_BODY_CHAR } = await import(pathToFileURL(files.find(existsSync) as string).href);
+  INVALID_MESSAGE_BODY_CHAR.test = (body: string) => NOT_FOR_SQS.test(body);
 }

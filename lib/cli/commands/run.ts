@@ -1,3 +1,75 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { RunOptions } from '../../local/run';
+import { type AppOptions, addAppOptions } from '../app-options';
 
-export function addRunCommands(_program: Command): void {}
+interface Flags extends AppOptions, Omit<RunOptions, 'inputs'> {
+  readonly input?: readonly { readonly id: string; readonly file: string }[];
+}
+
+export function addRunCommands(program: Command): void {
+  addAppOptions(program.command('run'))
+    .description('Run the app on this machine, with no AWS account')
+    .option(
+      '-i, --input <id=file>',
+      'send each line to that stream or queue source (repeatable; - is standard input)',
+      addInput,
+    )
+    .option('-o, --out <folder>', "where to write the loaders' files and the dead letters", 'out')
+    .option(
+      '--partition-key <field>',
+      "a dotted path to each line's key, for a stream or FIFO queue (default: one key for all)",
+    )
+    .option('--faults <seed>', 'inject crashes, lost replies, throttling and repeated batches')
+    .option('--serve', 'keep running, and print the endpoint')
+    .option('--port <number>', 'the port of the endpoint (default: a free one)', parsePort)
+    .option('--verbose', 'print every log line')
+    .action(run);
+}
+
+async function run(flags: Flags): Promise<void> {
+  const { openLines } = await import('../input-lines');
+  const { withAssembly } = await import('../synthesize');
+  const inputs = await Promise.all(
+    (flags.input ?? []).map(async (input) => ({ ...input, lines: await openLines(input.file) })),
+  );
+  await withAssembly(flags, async (assembly) => {
+    const { runLocally } = await import('../../local/run');
+    const { Screen } = await import('../../local/output/screen');
+    const screen = new Screen(process.stdout, process.stderr);
+    const stop = stopOnSignal(() =>
+      screen.print('', 'Finishing what is under way. Press Ctrl-C again to quit at once.'),
+    );
+    await runLocally(assembly, { ...flags, inputs }, screen, stop);
+  });
+}
+
+function stopOnSignal(announce: () => void): AbortSignal {
+  const controller = new AbortController();
+  let firstAt = 0;
+  const onSignal = (): void => {
+    if (controller.signal.aborted) {
+      // npm passes on the Ctrl-C that the terminal has sent already.
+      if (performance.now() - firstAt > 500) process.exit(130);
+      return;
+    }
+    firstAt = performance.now();
+    announce();
+    controller.abort();
+  };
+  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+  return controller.signal;
+}
+
+function addInput(pair: string, inputs: Flags['input'] = []): Flags['input'] {
+  const [, id, file] = pair.match(/^([^=]+)=(.+)$/s) ?? [];
+  if (!id || !file) throw new InvalidArgumentError('Write it as ID=FILE, with the id of a stream or queue source.');
+  if (file === '-' && inputs.some((input) => input.file === '-')) {
+    throw new InvalidArgumentError('Standard input can be read only once.');
+  }
+  return [...inputs, { id, file }];
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError('Give a number up to 65535.');
+}

@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { MINUTE } from '../../../lambda/aws/clock';
+import type { QueueSourceConfig } from '../../../lambda/sources/queue/config';
+import { nameOf } from '../../operations/deployment';
+import { counted, printable, table } from '../../operations/terminal';
+import type { Faults } from '../faults';
+import type { LocalStage } from '../functions/local-stage';
+import type { Feed } from '../input/feed';
+import type { LocalPipeline } from '../local-pipeline';
+import type { Outputs } from './collect';
+
+const MAX_FILES_LISTED = 20;
+const KINDS = { consumer: 'consumer', loader: 'loader', origin: 'origin', queueSource: 'queue source' };
+
+export function progressLine(feeds: readonly Feed[], stages: readonly LocalStage[]): string {
+  const sent = feeds.reduce((sum, feed) => sum + feed.sent, 0);
+  return [
+    `${counted(sent, 'line')} sent`,
+    ...stages.map(({ name, totals }) => `${name} ${figure(totals.RecordsIn)}`),
+  ].join(', ');
+}
+
+export function inputLines(feeds: readonly Feed[], partitionKey?: string): string[] {
+  return feeds.map(({ input, sent, keyless, isFinished }) => {
+    const rest = isFinished ? '' : ' The rest was not sent.';
+    const keys = keyless > 0 ? ` ${figure(keyless)} had no key at "${partitionKey}", and shared one.` : '';
+    return printable(`Sent ${counted(sent, 'line')} of ${input.file} to ${input.id}.${keys}${rest}`);
+  });
+}
+
+export function stageTable(stages: readonly LocalStage[], { deadLetters }: Outputs): string[] {
+  const discards = stages.some(({ totals }) => totals.Discarded > 0);
+  const rows = stages.map((stage) => [
+    stage.name,
+    KINDS[stage.entry.config.kind],
+    ...[stage.totals.RecordsIn, stage.totals.RecordsOut, deadLetters.get(stage) ?? 0].map(figure),
+    ...(discards ? [figure(stage.totals.Discarded)] : []),
+  ]);
+  return table([['Stage', 'Kind', 'In', 'Out', 'Dead letters', ...(discards ? ['Discarded'] : [])], ...rows]);
+}
+
+export function fileLines({ files, deadLetters }: Outputs, directory: string): string[] {
+  const letters = [...deadLetters.values()].reduce((sum, count) => sum + count, 0);
+  const listed = files.slice(0, MAX_FILES_LISTED).map(({ path, bytes }) => ['', path, counted(bytes, 'byte')]);
+  return [
+    `Wrote ${counted(files.length, 'file')}${files.length > 0 ? ':' : '.'}`,
+    ...table(listed),
+    ...(files.length > listed.length ? [`  and ${figure(files.length - listed.length)} more`] : []),
+    ...(letters > 0 ? [`Wrote ${counted(letters, 'dead letter')} to ${join(directory, 'dead-letters')}.`] : []),
+  ];
+}
+
+export function closingNotes({ cloud, monitoring, stages }: LocalPipeline, faults?: Faults): string[] {
+  const crashed = stages.filter(({ hasLostCounts }) => hasLostCounts).map(({ name }) => name);
+  const minutes = Math.round(cloud.clock.offset / MINUTE);
+  const reports = tally(monitoring.received, (name, count) => `${figure(count)} for ${name}`);
+  const injected = faults && tally(faults.injected, (name, count) => `${name}: ${figure(count)}`);
+  return [
+    minutes > 0 && `The clock skipped ${counted(minutes, 'minute')} of waiting.`,
+    reports && `Monitoring requests stayed on this machine: ${reports}.`,
+    faults && `Injected with seed ${printable(faults.seed)}: ${injected || 'nothing'}.`,
+    faults &&
+      stages.some(({ entry }) => entry.config.kind !== 'loader') &&
+      'A fault can repeat a write to a stream, here as in AWS.',
+    crashed.length > 0 && `In and Out may be low for ${crashed.join(', ')}: a process that dies loses its counts.`,
+  ].filter((note): note is string => Boolean(note));
+}
+
+export function servingLines({ app, cloud: { endpoint } }: LocalPipeline): string[] {
+  const { entries } = app;
+  const inputs = entries.flatMap((entry) => {
+    const address =
+      entry.kind === 'stream' ? entry.config.stream.split('/')[1] : (entry.config as QueueSourceConfig).queueUrl;
+    return address ? { name: nameOf(entries, entry), kind: entry.kind === 'stream' ? 'stream' : 'queue', address } : [];
+  });
+  const target = `${app.stackNames.map((name) => `--stack ${name}`).join(' ')} --endpoint ${endpoint}`;
+  const stream = inputs.find(({ kind }) => kind === 'stream');
+  const entrance = inputs.find(({ kind }) => kind === 'queue') ?? stream;
+  return [
+    `Serving Kinesis, SQS, S3 and DynamoDB at ${endpoint} (region us-east-1, any credentials).`,
+    ...table(inputs.map(({ name, kind, address }) => ['', name, kind, address])),
+    '',
+    'Try, in another terminal:',
+    ...(entrance ? [`  tailrace put ${entrance.name} FILE ${target}`] : []),
+    ...(stream ? [`  tailrace tail ${stream.name} ${target}`] : []),
+    `  tailrace status ${target}`,
+    `  tailrace dead-letters list ${target}`,
+    '',
+    'Time now passes as in AWS. Press Ctrl-C to flush the buffers and write the files.',
+  ];
+}
+
+function tally(counts: Record<string, number>, describe: (name: string, count: number) => string): string {
+  return Object.entries(counts)
+    .filter(([, count]) => count > 0)
+    .map(([name, count]) => describe(name, count))
+    .join(', ');
+}
+
+function figure(count: number): string {
+  return count.toLocaleString('en-US');
+}
