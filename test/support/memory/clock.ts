@@ -1,6 +1,7 @@
 /** Simulated time. It jumps to the next wake-up whenever nothing else is left to run. */
 export class MemoryClock {
   time = Date.UTC(2027, 0, 1);
+  /** Soonest first. */
   #sleepers = [];
   #ticking = false;
 
@@ -12,14 +13,18 @@ export class MemoryClock {
 
   sleep = (milliseconds, signal?) =>
     new Promise((resolve, reject) => {
-      const sleeper = { wakeAt: this.time + milliseconds, resolve };
+      if (signal?.aborted) return reject(signal.reason);
       const abort = () => {
-        this.#sleepers = this.#sleepers.filter((other) => other !== sleeper);
+        this.#sleepers.splice(this.#sleepers.indexOf(sleeper), 1);
         reject(signal.reason);
       };
-      if (signal?.aborted) return abort();
-      signal?.addEventListener('abort', abort, { once: true });
-      this.#sleepers.push(sleeper);
+      const wake = () => {
+        signal?.removeEventListener('abort', abort);
+        resolve();
+      };
+      const sleeper = { wakeAt: this.time + milliseconds, wake };
+      signal?.addEventListener('abort', abort);
+      this.#sleepers.splice(this.#sleepers.findLastIndex(({ wakeAt }) => wakeAt <= sleeper.wakeAt) + 1, 0, sleeper);
       this.#tick();
     });
 
@@ -28,10 +33,10 @@ export class MemoryClock {
     this.#ticking = true;
     setImmediate(() => {
       this.#ticking = false;
-      const sleeper = this.#sleepers.sort((a, b) => a.wakeAt - b.wakeAt).shift();
+      const sleeper = this.#sleepers.shift();
       if (!sleeper) return;
       this.time = Math.max(this.time, sleeper.wakeAt);
-      sleeper.resolve();
+      sleeper.wake();
       this.#tick();
     });
   }
