@@ -10,5 +10,6 @@ export { ReadingStage, type ReadingStageProps } from './stage/reading-stage';
 export { Stage, type StageProps } from './stage/stage';
 export type { StartingPosition } from './stage/start-time';
 export type { TakeOver } from './stage/take-over';
+export type { ClientEnvironment, ConnectReaderProps } from './stream/connect';
 export { type LargeItemsProps, Stream, type StreamLike, type StreamProps } from './stream/stream';
 export * from './topology';

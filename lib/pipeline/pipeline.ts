@@ -5,8 +5,10 @@ import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { Consumer, type ConsumerProps } from '../consumer/consumer';
+import { Loader, type LoaderProps } from '../loader';
 import { createDashboard } from '../monitoring/dashboard';
 import { grantOnCall } from '../monitoring/on-call';
+import { Origin, type OriginProps, QueueSource, type QueueSourceProps } from '../sources';
 import { Stream, type StreamProps } from '../stream/stream';
 import { Workspace, type WorkspaceProps } from './workspace';
 
@@ -40,8 +42,20 @@ export class Pipeline extends Construct {
     return new Stream(this, id, props);
   }
 
+  addQueueSource(id: string, props: QueueSourceProps): QueueSource {
+    return new QueueSource(this, id, props);
+  }
+
+  addOrigin(id: string, props: OriginProps): Origin {
+    return new Origin(this, id, props);
+  }
+
   addConsumer(id: string, props: ConsumerProps): Consumer {
     return new Consumer(this, id, props);
+  }
+
+  addLoader(id: string, props: LoaderProps): Loader {
+    return new Loader(this, id, props);
   }
 
   /** Lets the grantee use `tailrace status`, `dead-letters`, `put` and `tail` on this pipeline, and read its logs. */
