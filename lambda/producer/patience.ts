@@ -1,6 +1,6 @@
 import { backoff, type Clock, SECOND } from '../aws/clock';
 
-/** These take 8 to 16 s. */
+/** These take 7 to 15 s. */
 const MAX_FRUITLESS_RETRIES = 9;
 const FIRST_BACKOFF = 100;
 const MAX_BACKOFF = 3 * SECOND;
