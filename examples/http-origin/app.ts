@@ -1,6 +1,6 @@
 import { App, Duration, Stack } from 'aws-cdk-lib';
 import { Schedule } from 'aws-cdk-lib/aws-events';
-import { Origin, Pipeline } from 'tailrace';
+import { Loader, Origin, Pipeline } from 'tailrace';
 
 const { ORDERS_URL } = process.env;
 if (!ORDERS_URL) throw new Error('Set ORDERS_URL to the address of the API to read');
@@ -15,3 +15,4 @@ new Origin(shop, 'Api', {
   maxBatchSize: 100,
   environment: { ORDERS_URL },
 });
+new Loader(shop, 'Archive', { from: orders });
