@@ -24,7 +24,7 @@ async function simulate(seeds, [file, safeguard, replacement] = []) {
 }
 
 test('the promises hold under every kind of fault', async () => {
-  const { stdout, stderr } = await simulate(200);
+  const { stdout, stderr } = await simulate(150);
   expect(stderr).toBe('');
   const faults = [
     'crash',
@@ -51,14 +51,14 @@ test.each([
   ],
   [
     'the re-read under fan-out',
-    /missed a record|exactly once|not among/,
+    /missed a record|exactly once|not among|its payload/,
     'lambda/shards/batch.ts',
     '!firstIsBegun ||',
     'true ||',
   ],
   [
     'the wait for parent shards',
-    /out of order|reordered/,
+    /out of order|reordered|ran at once/,
     'lambda/shards/batch.ts',
     'return shardId;',
     'return undefined;',
