@@ -1,13 +1,13 @@
 import { App, Duration, Stack } from 'aws-cdk-lib';
 import { Schedule } from 'aws-cdk-lib/aws-events';
-import { Loader, Origin, Pipeline } from 'tailrace';
+import { Pipeline } from 'tailrace';
 
 const { ORDERS_URL } = process.env;
 if (!ORDERS_URL) throw new Error('Set ORDERS_URL to the address of the API to read');
 
 const shop = new Pipeline(new Stack(new App(), 'HttpOrigin'), 'Shop');
 const orders = shop.addStream('Orders');
-new Origin(shop, 'Api', {
+shop.addOrigin('Api', {
   entry: 'orders.ts',
   to: orders,
   partitionKey: 'customer',
@@ -15,4 +15,4 @@ new Origin(shop, 'Api', {
   maxBatchSize: 100,
   environment: { ORDERS_URL },
 });
-new Loader(shop, 'Archive', { from: orders });
+shop.addLoader('Archive', { from: orders });

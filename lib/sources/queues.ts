@@ -22,8 +22,13 @@ export interface SourceQueues {
 }
 
 export function isFifo({ queue, queueName, fifo }: QueueSourceProps): boolean {
-  if (typeof queue === 'object') return fifo ?? queue.fifo;
+  if (typeof queue === 'object') return fifo ?? isFifoQueue(queue);
   return fifo ?? /\.fifo\/?$/.test(queue ?? queueName ?? '');
+}
+
+/** CDK calls an imported queue standard if its ARN holds any token, even the partition. */
+function isFifoQueue(queue: IQueue): boolean {
+  return queue.fifo || queue.queueName.endsWith('.fifo');
 }
 
 export function createQueues(
@@ -43,7 +48,7 @@ export function createQueues(
     removalPolicy,
   };
   const deadLetterQueue = props.deadLetterQueue ?? new Queue(scope, 'DeadLetterQueue', shared);
-  if (deadLetterQueue.fifo !== isFifo(props)) {
+  if (contradicts(deadLetterQueue, props)) {
     const fix = 'A queue and its dead-letter queue must both be FIFO, or both be standard.';
     report(scope, { code: 'CONFLICT', setting: 'deadLetterQueue', value: deadLetterQueue, fix });
   }
@@ -58,10 +63,9 @@ export function createQueues(
 
 export function existingQueues(scope: Construct, props: QueueSourceProps, given: IQueue | string): SourceQueues {
   checkUnused(scope, props, ['queueName'], 'on an existing queue');
-  const queue = typeof given === 'string' ? importQueue(scope, props, given) : given;
+  const queue = typeof given === 'string' ? importQueue(scope, given) : given;
   if (queue instanceof Queue) checkUnused(scope, props, ['visibilityTimeout'], 'on a queue that this app defines');
-  const isKindKnown = queue instanceof Queue || !Token.isUnresolved(queue.queueName);
-  if (isKindKnown && queue.fifo !== isFifo(props)) {
+  if (contradicts(queue, props)) {
     report(scope, { code: 'CONFLICT', setting: 'fifo', value: props.fifo, fix: 'The queue says otherwise.' });
   }
   if (differ(queue.env.region, Stack.of(scope).region)) {
@@ -77,7 +81,12 @@ export function differ(one: string, other: string): boolean {
   return !Token.isUnresolved(one) && !Token.isUnresolved(other) && one !== other;
 }
 
-function importQueue(scope: Construct, props: QueueSourceProps, given: string): IQueue {
+function contradicts(queue: IQueue, props: QueueSourceProps): boolean {
+  const isKindKnown = queue instanceof Queue || !Token.isUnresolved(queue.queueName);
+  return isKindKnown && isFifoQueue(queue) !== isFifo(props);
+}
+
+function importQueue(scope: Construct, given: string): IQueue {
   const { host, region, account, name = given } = (QUEUE_ARN.exec(given) ?? QUEUE_URL.exec(given))?.groups ?? {};
   const isLegal = Token.isUnresolved(name) || QUEUE_NAME.test(name);
   if (!isLegal) {
@@ -89,8 +98,7 @@ function importQueue(scope: Construct, props: QueueSourceProps, given: string): 
   const resource = isLegal ? name : 'unknown';
   const place = { region: region ?? host?.match(REGION_IN_HOST)?.[0], account, resource };
   const queueArn = Arn.format({ service: 'sqs', arnFormat: ArnFormat.NO_RESOURCE_NAME, ...place }, Stack.of(scope));
-  const fifo = Token.isUnresolved(resource) ? isFifo(props) : undefined;
-  return Queue.fromQueueAttributes(scope, 'Queue', { queueArn, fifo });
+  return Queue.fromQueueArn(scope, 'Queue', queueArn);
 }
 
 function checkQueueName(scope: Construct, props: QueueSourceProps): string | undefined {

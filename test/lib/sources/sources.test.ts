@@ -151,6 +151,17 @@ describe('an existing queue', () => {
     expect(alarmsOf(source).includes('OldestMessage')).toBe(place.startsWith(env.account));
   });
 
+  test.each([
+    () => 'orders.fifo',
+    () => 'https://sqs.eu-west-1.amazonaws.com/222222222222/orders.fifo',
+    (stack) => Queue.fromQueueArn(stack, 'Queue', stack.formatArn({ service: 'sqs', resource: 'orders.fifo' })),
+  ])('is known to be FIFO in a stack with no account or region (%#)', (queue) => {
+    const stack = newStack();
+    const source = new QueueSource(stack, 'Inbox', { queue: queue(stack), to: new KinesisStream(stack, 'Out') });
+    expect(problemsOf(stack)).toEqual([]);
+    expect(configOf(source)).toMatchObject({ fifo: true, queueArn: expect.stringMatching(/:orders\.fifo$/) });
+  });
+
   test('works alone, in another account, with its own key, stream and bucket', () => {
     const stack = newStack({ env }, STRICT);
     const keyArn = 'arn:aws:kms:eu-west-1:222222222222:key/1234abcd-12ab-34cd-56ef-1234567890ab';
