@@ -35,9 +35,16 @@ export async function toSvg(graphs: readonly TopologyGraph[]): Promise<string> {
     );
   }
   const { Graphviz } = await import('@hpcc-js/wasm-graphviz');
-  const svg = (await Graphviz.load()).dot(dotOf(picture));
-  // What comes before names Graphviz's version, and a DTD that some XML readers would fetch.
-  return svg.slice(svg.indexOf('<svg')).replaceAll('font-family="Arial"', 'font-family="Arial,Helvetica,sans-serif"');
+  return tidy((await Graphviz.load()).dot(dotOf(picture)));
+}
+
+/** Graphviz adds its version, a DTD that some XML readers would fetch, and our keys as tooltips and comments. */
+function tidy(svg: string): string {
+  return svg
+    .slice(svg.indexOf('<svg'))
+    .replace(/^(<title>.*<\/title>|<!--.*-->)\n/gm, '')
+    .replace('>', '>\n<title>Pipeline topology</title>')
+    .replaceAll('font-family="Arial"', 'font-family="Arial,Helvetica,sans-serif"');
 }
 
 function dotOf({ direction, frames, unframed, arrows }: Picture): string {
