@@ -13,6 +13,7 @@ export interface InputLine {
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const BLANKS = [0x20, 0x09, CARRIAGE_RETURN];
+const END_OF_FILE = Buffer.of(LINE_FEED);
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 /** By their first bytes, the files that would otherwise be sent as garbage. */
@@ -44,7 +45,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, name: string): Asy
       }
       if (end < 0) break;
       const line = pieces.length === 1 ? piece : Buffer.concat(pieces);
-      if (number === 1) checkStart(line, name);
+      if (number === 1) checkStart(line, chunk === END_OF_FILE, name);
       const bytes = withoutMarks(line);
       if (!bytes.every((byte) => BLANKS.includes(byte))) yield { bytes, number };
       pieces = [];
@@ -57,7 +58,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, name: string): Asy
 
 async function* withLastLineFeed(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield* chunks;
-  yield Buffer.of(LINE_FEED);
+  yield END_OF_FILE;
 }
 
 /** Files that were joined with `cat` have a byte order mark on later lines too. */
@@ -66,9 +67,12 @@ function withoutMarks(line: Buffer): Buffer {
   return line.subarray(start, line.at(-1) === CARRIAGE_RETURN ? -1 : undefined);
 }
 
-function checkStart(line: Buffer, name: string): void {
+function checkStart(line: Buffer, isWholeFile: boolean, name: string): void {
   const refusal = NOT_LINES.find(([pattern]) => pattern.test(line.toString('hex', 0, 4)));
   if (refusal) throw new Error(`${name} ${refusal[1]}.`);
+  if (isWholeFile && withoutMarks(line).includes(CARRIAGE_RETURN)) {
+    throw new Error(`${name} ends its lines with CR alone. Save it with LF or CRLF.`);
+  }
 }
 
 async function openFile(file: string): Promise<Readable> {

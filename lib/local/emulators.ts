@@ -10,7 +10,6 @@ import dynalite from 'dynalite';
 import kinesalite from 'kinesalite';
 import { queueNameOf, queueUrl } from './app/names';
 import { LOCAL_REGION } from './environment';
-import { NOT_FOR_SQS } from './sqs-limits';
 
 export interface Emulators {
   readonly endpoint: string;
@@ -57,5 +56,6 @@ export async function startEmulators(): Promise<Emulators> {
 async function allowEmoji(): Promise<void> {
   const files = (require.resolve.paths('fauxqs') ?? []).map((folder) => join(folder, 'fauxqs/dist/sqs/sqsTypes.js'));
   const { INVALID_MESSAGE_BODY_CHAR } = await import(pathToFileURL(files.find(existsSync) as string).href);
-  INVALID_MESSAGE_BODY_CHAR.test = (body: string) => NOT_FOR_SQS.test(body);
+  const pattern = new RegExp(INVALID_MESSAGE_BODY_CHAR);
+  INVALID_MESSAGE_BODY_CHAR.test = (body: string) => pattern.test(body.replace(/[\u{10000}-\u{10ffff}]/gu, ''));
 }

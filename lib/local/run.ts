@@ -2,7 +2,7 @@ import { printable } from '../operations/terminal';
 import { notRun } from './app/not-run';
 import { Engine } from './drivers/engine';
 import { Faults } from './faults';
-import { Feed, type Input } from './input/feed';
+import { Feed, type Input } from './feed';
 import { type LocalPipeline, type PipelineOptions, withLocalPipeline } from './local-pipeline';
 import { Collector } from './output/collect';
 import { OutputFolder } from './output/folder';

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { RunOptions } from '../../local/run';
 import { type AppOptions, addAppOptions } from '../app-options';
+import { stopOnSignal } from '../stop-on-signal';
 
 interface Flags extends AppOptions, Omit<RunOptions, 'inputs'> {
   readonly input?: readonly { readonly id: string; readonly file: string }[];
@@ -41,23 +42,6 @@ async function run(flags: Flags): Promise<void> {
     );
     await runLocally(assembly, { ...flags, inputs }, screen, stop);
   });
-}
-
-function stopOnSignal(announce: () => void): AbortSignal {
-  const controller = new AbortController();
-  let firstAt = 0;
-  const onSignal = (): void => {
-    if (controller.signal.aborted) {
-      // npm passes on the Ctrl-C that the terminal has sent already.
-      if (performance.now() - firstAt > 500) process.exit(130);
-      return;
-    }
-    firstAt = performance.now();
-    announce();
-    controller.abort();
-  };
-  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
-  return controller.signal;
 }
 
 function addInput(pair: string, inputs: Flags['input'] = []): Flags['input'] {

@@ -2,7 +2,6 @@ import type * as sqs from '@aws-sdk/client-sqs';
 import type { Gateway } from './gateway';
 
 interface Calls {
-  SendMessageBatch: [sqs.SendMessageBatchRequest, sqs.SendMessageBatchResult];
   ReceiveMessage: [sqs.ReceiveMessageRequest, sqs.ReceiveMessageResult];
   DeleteMessageBatch: [sqs.DeleteMessageBatchRequest, sqs.DeleteMessageBatchResult];
 }
@@ -13,7 +12,7 @@ export type CallSqs = <Action extends keyof Calls>(
 ) => Promise<Calls[Action][1]>;
 
 /**
- * The runner makes three calls for every ten messages, and the SDK would be most of their cost. So it posts the JSON
+ * A mapping makes two calls for every ten messages, and the SDK would be most of their cost. So it posts the JSON
  * itself, unsigned, and binary values stay in base64.
  */
 export function sqsCalls(gateway: Gateway): CallSqs {

@@ -17,6 +17,10 @@ export interface Driver {
 /** About an hour and a half on the runner's clock, which outlasts any lease and several holds. */
 const MAX_FRUITLESS_ATTEMPTS = 12;
 
+const LONGEST_WAIT = 15 * MINUTE;
+/** An attempt that hangs costs real time, so it stands for several. */
+const SLOW = { after: 5 * SECOND, weight: 3 };
+
 /** Spaces out the attempts at work that fails, and tells when to give up. AWS would go on until the records expire. */
 export class Retries {
   /** The time before which not to try again. */
@@ -28,14 +32,15 @@ export class Retries {
     return this.#fruitless >= MAX_FRUITLESS_ATTEMPTS;
   }
 
-  record(isDone: boolean, { counts, wasDisturbed }: StageOutcome, now: number): void {
+  record(isDone: boolean, { counts, wasDisturbed, duration }: StageOutcome, now: number): void {
     // Dead letters are no progress: a held shard lets a record go now and then, and would take for ever.
     if (isDone || counts.RecordsIn > counts.DeadLetters) {
       this.#failures = 0;
       this.#fruitless = 0;
     } else {
-      this.notBefore = now + Math.min(SECOND * 4 ** this.#failures++, 15 * MINUTE);
-      this.#fruitless = wasDisturbed ? 0 : this.#fruitless + 1;
+      const isSlow = duration > SLOW.after;
+      this.notBefore = now + (isSlow ? LONGEST_WAIT : Math.min(SECOND * 4 ** this.#failures++, LONGEST_WAIT));
+      this.#fruitless = wasDisturbed ? 0 : this.#fruitless + (isSlow ? SLOW.weight : 1);
     }
   }
 }

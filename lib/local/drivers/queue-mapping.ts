@@ -5,7 +5,7 @@ import type { Resource } from '../app/resolve';
 import type { CallSqs } from '../cloud/sqs-calls';
 import { LOCAL_REGION } from '../environment';
 import type { LocalStage } from '../functions/local-stage';
-import { MAX_MESSAGES_IN_A_CALL } from '../sqs-limits';
+
 import {
   type Batching,
   batchingOf,
@@ -23,6 +23,7 @@ interface QueueRecord extends EventRecord {
   readonly receiptHandle?: string;
 }
 
+const MAX_MESSAGES_IN_A_CALL = 10;
 /** SQS does not say when a hidden message comes back. */
 const LOOK_AGAIN_AFTER = 30 * SECOND;
 

@@ -11,6 +11,8 @@ export type Counts = Record<MetricName, number>;
 export interface StageOutcome extends Outcome {
   /** Of this invocation alone. */
   readonly counts: Counts;
+  /** In real milliseconds. */
+  readonly duration: number;
   /** Whether a fault was injected into the stage meanwhile, so that a failure says nothing about its code. */
   readonly wasDisturbed: boolean;
 }
@@ -49,13 +51,21 @@ export class LocalStage {
   async invoke(payload: string): Promise<StageOutcome> {
     const counts = noCounts();
     const faultsBefore = this.injectedFaults;
+    const startedAt = performance.now();
     const outcome = await this.code.invoke(payload, (line) => this.#read(line, counts));
     if (outcome.error) {
       this.hasLostCounts ||= /^(Runtime|Sandbox)\./.test(outcome.error.errorType);
-      this.lastError = `${outcome.error.errorType}: ${outcome.error.errorMessage}`;
-      this.#warnOnce(outcome.error.errorType, `The function failed: ${this.lastError}`);
+      const failure = `${outcome.error.errorType}: ${outcome.error.errorMessage}`;
+      // A stage that holds a shard has logged why, and may then end its process on purpose.
+      if (counts.Held === 0 || outcome.error.errorType !== 'Runtime.ExitError') this.lastError = failure;
+      this.#warnOnce(outcome.error.errorType, `The function failed: ${failure}`);
     }
-    return { ...outcome, counts, wasDisturbed: this.injectedFaults > faultsBefore };
+    return {
+      ...outcome,
+      counts,
+      duration: performance.now() - startedAt,
+      wasDisturbed: this.injectedFaults > faultsBefore,
+    };
   }
 
   #read(line: string, counts: Counts): void {

@@ -4,8 +4,8 @@ import type { QueueSourceConfig } from '../../../lambda/sources/queue/config';
 import { nameOf } from '../../operations/deployment';
 import { counted, printable, table } from '../../operations/terminal';
 import type { Faults } from '../faults';
+import type { Feed } from '../feed';
 import type { LocalStage } from '../functions/local-stage';
-import type { Feed } from '../input/feed';
 import type { LocalPipeline } from '../local-pipeline';
 import type { Outputs } from './collect';
 
@@ -61,7 +61,7 @@ export function closingNotes({ cloud, monitoring, stages }: LocalPipeline, fault
     faults && `Injected with seed ${printable(faults.seed)}: ${injected || 'nothing'}.`,
     faults &&
       stages.some(({ entry }) => entry.config.kind !== 'loader') &&
-      'A fault can repeat a write to a stream, here as in AWS.',
+      'A stage that writes to a stream may have repeated records, as it would in AWS. A loader never does.',
     crashed.length > 0 && `In and Out may be low for ${crashed.join(', ')}: a process that dies loses its counts.`,
   ].filter((note): note is string => Boolean(note));
 }

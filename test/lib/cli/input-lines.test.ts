@@ -44,6 +44,7 @@ test.each([
   ['UTF-16', Buffer.from('\uFEFF{}\n', 'utf16le')],
   ['UTF-16', Buffer.from('{}\n', 'utf16le')],
   ['UTF-16', Buffer.from('\uFEFF{}\n', 'utf16le').swap16()],
+  ['CR alone', 'a\rb\r'],
   ['gzip', gzipSync('{}\n')],
   ['line 2 is longer than the limit of 64 MiB', Buffer.alloc(65 * 2 ** 20, 'x').fill('\n', 1, 2)],
 ])('refuses a file, saying %s', async (cause, bytes) => {

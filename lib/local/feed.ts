@@ -1,0 +1,79 @@
+import { DecodeError } from '../../lambda/format/decoder';
+import type { OutgoingRecord } from '../../lambda/producer/writer';
+import { fieldKeyReader } from '../../lambda/sources/field-key';
+import type { QueueSourceConfig } from '../../lambda/sources/queue/config';
+import type { InputLine } from '../cli/input-lines';
+import type { ManifestEntry } from '../manifest/entries';
+import { resolveId } from '../operations/deployment';
+import type { Send } from '../operations/put/put';
+import { keyPlaceOf, queueSender, streamSender } from '../operations/put/senders';
+import type { LocalCloud } from './cloud/cloud';
+
+export interface Input {
+  /** A stream or a queue source. */
+  readonly id: string;
+  readonly file: string;
+  readonly lines: AsyncIterator<InputLine>;
+}
+
+/** Lines with no key of their own share this one, and so keep the order of the file. */
+const SHARED_KEY = 'input';
+const MAX_SLICE_BYTES = 8 * 1024 * 1024;
+
+/** Sends one file, a slice at a time. */
+export class Feed {
+  sent = 0;
+  /** How many lines had nothing at the partition key's path. */
+  keyless = 0;
+  isFinished = false;
+  readonly #send: Send;
+  readonly #readKey?: (text: string) => string;
+
+  constructor(
+    readonly input: Input,
+    entries: readonly ManifestEntry[],
+    cloud: LocalCloud,
+    partitionKey?: string,
+  ) {
+    const targets = entries.filter((entry) => entry.kind === 'stream' || entry.config.kind === 'queueSource');
+    const target = resolveId(targets, input.id, 'stream or queue source');
+    const deployment = { ...cloud, entries };
+    if (target.kind === 'stream') {
+      // Order would otherwise cost a request for each line of a key. Readers unpack aggregates whatever the setting.
+      this.#send = streamSender(deployment, { ...target.config, aggregate: true });
+    } else {
+      this.#send = queueSender(deployment, target.config as QueueSourceConfig);
+      const { isGroup, attribute } = keyPlaceOf(target.config as QueueSourceConfig);
+      if (!isGroup && !attribute) return;
+    }
+    if (partitionKey) this.#readKey = fieldKeyReader(partitionKey);
+  }
+
+  async sendSlice(maxLines: number): Promise<void> {
+    const slice: (InputLine & OutgoingRecord)[] = [];
+    for (let bytes = 0; slice.length < maxLines && bytes < MAX_SLICE_BYTES; ) {
+      const { done, value: line } = await this.input.lines.next();
+      this.isFinished = done === true;
+      if (done) break;
+      slice.push({ ...line, partitionKey: this.#keyOf(line) });
+      bytes += line.bytes.length;
+    }
+    const errors = await this.#send(slice);
+    const refused = errors.findIndex(Boolean);
+    if (refused >= 0) {
+      const { id, file } = this.input;
+      throw new Error(`${id} does not take line ${slice[refused]?.number} of ${file}: ${errors[refused]?.message}`);
+    }
+    this.sent += slice.length;
+  }
+
+  #keyOf({ bytes }: InputLine): string {
+    try {
+      return this.#readKey?.(bytes.toString()) ?? SHARED_KEY;
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      this.keyless++;
+      return SHARED_KEY;
+    }
+  }
+}
