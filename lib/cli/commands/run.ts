@@ -33,6 +33,8 @@ async function run(flags: Flags): Promise<void> {
   const inputs = await Promise.all(
     (flags.input ?? []).map(async (input) => ({ ...input, lines: await openLines(input.file) })),
   );
+  // CDK's check of templates against CloudFormation's rules takes seconds, and says nothing about a local run.
+  process.env.CDK_VALIDATION ??= 'false';
   await withAssembly(flags, async (assembly) => {
     const { runLocally } = await import('../../local/run');
     const { Screen } = await import('../../local/output/screen');
