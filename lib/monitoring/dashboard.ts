@@ -54,7 +54,7 @@ function widgetsOf(member: Member, isInReach: boolean): IWidget[] {
   if (isStream(member)) return [text(title), graphs(streamMetrics(member))];
   return [
     text(title),
-    new AlarmStatusWidget({ title: 'Alarms', alarms: member.alarms, width: FULL_WIDTH, height: 2 }),
+    new AlarmStatusWidget({ title: 'Alarms', alarms: member.alarms, width: FULL_WIDTH }),
     graphs({ ...countsOf(member), ...awsMetrics(member) }),
   ];
 }

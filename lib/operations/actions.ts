@@ -79,10 +79,13 @@ async function interruptible(
   const deployment = await findDeployment(options);
   const interruption = new AbortController();
   const interrupt = (): void => {
+    if (interruption.signal.aborted) return;
+    // Not at once, since npx passes on the Ctrl-C that the terminal has sent already.
+    setTimeout(() => process.off('SIGINT', interrupt), 500).unref();
     process.stderr.write('Stopping after the call that is under way. Press Ctrl-C again to leave now.\n');
     interruption.abort();
   };
-  process.once('SIGINT', interrupt);
+  process.on('SIGINT', interrupt);
   try {
     exitWith(await work(deployment, { ...processTerminal(), signal: interruption.signal }));
   } catch (error) {

@@ -8,6 +8,7 @@ import {
   type SQSClient,
 } from '@aws-sdk/client-sqs';
 import pMap from 'p-map';
+import { MAX_MESSAGES_IN_A_CALL } from '../../local/sqs-limits';
 import { describeQueue } from '../queues';
 import { counted, messageOf } from '../terminal';
 import { type Filter, matches, type Summary } from './summary';
@@ -28,7 +29,6 @@ export const MOVED_BY_SQS = { name: 'MaxReceiveCount', message: 'SQS moved the m
 /** If the command is killed, the messages that it was looking at are back after this long. */
 const HOLD_SECONDS = 60;
 const MAX_HELD = 10_000;
-const MAX_IN_A_CALL = 10;
 
 /**
  * Offers each message that passes the filter to `visit`, which says whether it may now be deleted. SQS has no way to
@@ -122,7 +122,7 @@ export async function replayMessages(
 async function receive(client: SQSClient, QueueUrl: string): Promise<Message[]> {
   const command = new ReceiveMessageCommand({
     QueueUrl,
-    MaxNumberOfMessages: MAX_IN_A_CALL,
+    MaxNumberOfMessages: MAX_MESSAGES_IN_A_CALL,
     VisibilityTimeout: HOLD_SECONDS,
     // With no wait, SQS asks only some of its servers, and an empty reply means nothing.
     WaitTimeSeconds: 1,
@@ -136,12 +136,12 @@ async function receive(client: SQSClient, QueueUrl: string): Promise<Message[]> 
 async function release(client: SQSClient, QueueUrl: string, handles: readonly string[]): Promise<void> {
   const releaseFrom = (start: number): Promise<unknown> => {
     const Entries = handles
-      .slice(start, start + MAX_IN_A_CALL)
+      .slice(start, start + MAX_MESSAGES_IN_A_CALL)
       .map((ReceiptHandle, index) => ({ Id: String(index), ReceiptHandle, VisibilityTimeout: 0 }));
     return client.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }));
   };
   await pMap(
-    [...handles.keys()].filter((index) => index % MAX_IN_A_CALL === 0),
+    [...handles.keys()].filter((index) => index % MAX_MESSAGES_IN_A_CALL === 0),
     releaseFrom,
     { concurrency: 8 },
   );

@@ -2,13 +2,16 @@ import { type Clock, MINUTE, SECOND } from '../../../lambda/aws/clock';
 import type { ReplayResult } from '../../../lambda/stage/events';
 import type { StageEntry } from '../../manifest/entries';
 import type { Invoke } from '../invoke';
+import { formatDuration } from '../time';
 import type { DeadRecord } from './records';
 import type { Progress } from './tally';
 
 /** A loader writes files for each batch, so its batches are larger. */
 const MAX_BATCH = { keys: 100, loaderKeys: 1000, bytes: 16 * 2 ** 20 };
-/** Longer than the lease that a crashed replay leaves behind, under the default timeout. */
+/** Longer than another replay's invocation, under the default timeout. */
 const PATIENCE = 1.5 * MINUTE;
+/** A function that dies leaves its lease behind until its timeout. Giving up sooner would never get past the cause. */
+const PATIENCE_AFTER_A_CRASH = 16 * MINUTE;
 const PAUSE = 3 * SECOND;
 const MAX_CRASHES_IN_A_ROW = 4;
 
@@ -61,10 +64,11 @@ export async function replayRecords(
       crashes = 0;
       idleSince = undefined;
     } else {
-      const cause =
-        answer.outcome === 'throttled' ? 'Lambda is throttling the function' : 'another replay may be running';
+      const lease = crashes > 0 ? 'the run that died still holds its lease' : 'another replay may be running';
+      const cause = answer.outcome === 'throttled' ? 'Lambda is throttling the function' : lease;
       idleSince ??= clock.now();
-      if (clock.now() - idleSince >= PATIENCE) throw new Error(`no progress for ${PATIENCE / SECOND} s: ${cause}`);
+      const patience = crashes > 0 ? PATIENCE_AFTER_A_CRASH : PATIENCE;
+      if (clock.now() - idleSince >= patience) throw new Error(`no progress for ${formatDuration(patience)}: ${cause}`);
       report(cause);
       // It rejects only when it is interrupted, which the loop sees for itself.
       await clock.sleep(PAUSE, signal).catch(() => {});

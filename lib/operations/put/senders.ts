@@ -5,20 +5,21 @@ import { MINUTE } from '../../../lambda/aws/clock';
 import type { StreamConfig } from '../../../lambda/format/stream-config';
 import { type OutgoingRecord, StreamWriter, UnwritableRecord } from '../../../lambda/producer/writer';
 import type { QueueSourceConfig } from '../../../lambda/sources/queue/config';
+import { MAX_MESSAGES_IN_A_CALL, MAX_SQS_BYTES, NOT_FOR_SQS } from '../../local/sqs-limits';
 import type { Deployment } from '../deployment';
 import { sqsClient } from '../queues';
 import type { Send } from './put';
 
-const MAX_MESSAGES_IN_A_CALL = 10;
 /** Ten of these fit in one request. */
-const MAX_SHARED_BYTES = 100 * 1024;
-const MAX_BODY_BYTES = 1000 * 1024;
-const NOT_IN_A_MESSAGE = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+const MAX_SHARED_BYTES = MAX_SQS_BYTES / MAX_MESSAGES_IN_A_CALL - 4096;
+/** The rest is room for an attribute. */
+const MAX_BODY_BYTES = MAX_SQS_BYTES - 4096;
 
 export function streamSender({ services }: Deployment, config: StreamConfig): Send {
   const writer = new StreamWriter(config, services);
   return async (records) => {
-    const results = await writer.write(records, services.clock.now() + MINUTE);
+    // Without aggregation, each line of one key is a request of its own.
+    const results = await writer.write(records, services.clock.now() + MINUTE + 50 * records.length);
     return results.map((result) => ('error' in result ? result.error : undefined));
   };
 }
@@ -39,8 +40,7 @@ export function queueSender({ connection, services }: Deployment, config: QueueS
 
   /** What SQS would refuse goes through S3, as an extended client sends it. */
   const bodyOf = async (bytes: Buffer): Promise<string> => {
-    if (bytes.length <= MAX_BODY_BYTES && isUtf8(bytes) && !NOT_IN_A_MESSAGE.test(bytes.toString()))
-      return bytes.toString();
+    if (bytes.length <= MAX_BODY_BYTES && isUtf8(bytes) && !NOT_FOR_SQS.test(bytes.toString())) return bytes.toString();
     const pointer = { s3BucketName: config.largeMessages.bucket, s3Key: config.largeMessages.prefix + randomUUID() };
     await services.objects.put(pointer.s3BucketName, pointer.s3Key, bytes);
     return JSON.stringify(['software.amazon.payloadoffloading.PayloadS3Pointer', pointer]);

@@ -9,7 +9,7 @@ import { listRecords } from '../dead-letters/records';
 import { type Deployment, isQueueSource, nameOf, readsStreams, stagesOf } from '../deployment';
 import { describeQueue, sqsClient } from '../queues';
 import { messageOf } from '../terminal';
-import { type InputStatus, inputStatus } from './shards';
+import { type InputStatus, inputStatus, type OtherBuffer, otherBuffers } from './shards';
 
 export interface StageStatus {
   readonly stage: string;
@@ -19,6 +19,7 @@ export interface StageStatus {
   /** A count is absent where it does not apply, or could not be read. */
   readonly deadLetters: { readonly records?: number; readonly batches?: number; readonly messages?: number };
   readonly inputs?: readonly InputStatus[];
+  readonly otherBuffers?: readonly OtherBuffer[];
   readonly queue?: { readonly waiting: number; readonly inFlight: number };
   readonly origin?: { readonly offset?: string; readonly running: boolean; readonly held?: Hold };
   /** The parts that could not be read. */
@@ -57,13 +58,15 @@ export function collectStatus(deployment: Deployment, stageId?: string): Promise
     };
     if (readsStreams(stage)) {
       const batches = await read('undelivered batches', batchesOf(stage));
-      const inputs = await Promise.all(
+      const readings = await Promise.all(
         stage.config.inputs.map((input) => read(input.stream, inputStatus(stage.config, input, services, state))),
       );
+      const inputs = readings.filter((input) => input !== undefined);
       return {
         ...status,
         deadLetters: { records, batches: batches?.length },
-        inputs: inputs.filter((input) => input !== undefined),
+        inputs,
+        otherBuffers: await read('buffers', otherBuffers(stage.config, inputs, state)),
       };
     }
     if (isQueueSource(stage)) {

@@ -15,6 +15,7 @@ import { type Lag, measureLag } from './lag';
 
 export interface InputStatus {
   readonly stream: string;
+  readonly createdAt: number;
   readonly retentionHours: number;
   readonly shards: readonly ShardStatus[];
 }
@@ -26,7 +27,11 @@ export interface ShardStatus extends Saved, Partial<Lag> {
   readonly error?: string;
 }
 
-interface Saved {
+export interface OtherBuffer extends Saved {
+  readonly slot: string;
+}
+
+export interface Saved {
   readonly checkpoint?: Position;
   readonly held?: Hold;
   /** A loader's records that are safe in the work bucket, and not yet in files. */
@@ -65,9 +70,27 @@ export async function inputStatus(
   };
   return {
     stream: streamNameOf(stream),
+    createdAt,
     retentionHours,
     shards: await pMap(shards, statusOf, { concurrency: PARALLEL_SHARDS }),
   };
+}
+
+/** A loader's buffers that belong to no listed shard: a replay's, or that of a shard or stream that has gone. */
+export async function otherBuffers(
+  config: ReadingConfig,
+  inputs: readonly InputStatus[],
+  state: StateStore,
+): Promise<OtherBuffer[]> {
+  if (config.kind !== 'loader') return [];
+  const shown = new Set(
+    inputs.flatMap(({ stream, createdAt, shards }) =>
+      shards.map(({ shardId }) => shardSlot(stream, createdAt, shardId)),
+    ),
+  );
+  return (await state.list())
+    .map(({ slot, state: saved }) => ({ slot, ...summarize(config, saved) }))
+    .filter(({ slot, buffer }) => buffer && !shown.has(slot));
 }
 
 function summarize({ kind }: ReadingConfig, state: unknown): Saved {

@@ -6,7 +6,7 @@ import { type Deployment, nameOf } from '../deployment';
 import { counted, printJson, printLines, type Terminal, table } from '../terminal';
 import { formatDuration } from '../time';
 import { collectStatus, MAX_COUNT, type StageStatus } from './collect';
-import type { InputStatus, ShardStatus } from './shards';
+import type { InputStatus, Saved, ShardStatus } from './shards';
 
 export interface StatusOptions {
   readonly stage?: string;
@@ -28,10 +28,14 @@ export async function status(deployment: Deployment, options: StatusOptions, { o
 }
 
 function describeStage(stage: StageStatus, deployment: Deployment): string[] {
-  const { inputs = [], queue, origin, errors, logGroup } = stage;
+  const { inputs = [], otherBuffers = [], queue, origin, errors, logGroup } = stage;
   const now = deployment.services.clock.now();
   const details = [
     ...inputs.flatMap((input) => describeInput(input, deployment, now)),
+    ...otherBuffers.flatMap((other) => [
+      `Buffer of ${other.slot}: ${describeBuffer(other, now)}`,
+      ...describeHold('It', other.held, now),
+    ]),
     ...(queue ? [`Queue: about ${counted(queue.waiting, 'message')} waiting, ${queue.inFlight} in flight`] : []),
     ...(origin ? [`Offset: ${origin.offset ?? 'none yet'}${origin.running ? ' (running)' : ''}`] : []),
     ...describeHold('The origin', origin?.held, now),
@@ -81,7 +85,7 @@ function describeCheckpoint(checkpoint: Position | undefined): string {
     : sequenceNumber;
 }
 
-function describeBuffer({ buffer }: ShardStatus, now: number): string {
+function describeBuffer({ buffer }: Saved, now: number): string {
   if (!buffer) return '';
   const { records, bytes, since, sealed } = buffer;
   return `${counted(records, 'record')}, ${counted(bytes, 'byte')}, ${formatDuration(now - since)} old${sealed ? ', being written' : ''}`;

@@ -55,6 +55,10 @@ test('status shows each kind of stage, and goes on past a part that it cannot re
   await services.objects.put(workBucket, 'dead-letters/Enrich/a.json', Buffer.from('{}'));
   const buffer = { records: 1200, bytes: 50_000, since: Date.now() };
   await awsState(stateTable, 'Lake').write(slot, 0, { checkpoint: { sequenceNumber }, buffer });
+  await awsState(stateTable, 'Lake').write(`gone/1/${SHARD}`, 0, {
+    buffer,
+    held: { since: 0, reason: 'AccessDenied' },
+  });
   await (await readProgress(awsState(stateTable, 'Orders'))).write({ offset: 'page-7' });
   const sqs = sqsClient({});
   const queueWith = async (...bodies) => {
@@ -78,6 +82,7 @@ test('status shows each kind of stage, and goes on past a part that it cannot re
   );
   expect(inbox).toMatch(/about 2 messages waiting.*about 1 message in the dead-letter queue/s);
   expect(lake).toMatch(new RegExp(`caught up +${sequenceNumber} +1,200 records, 50,000 bytes`));
+  expect(lake.match(/Buffer of .*\n.*/g)).toEqual([expect.stringMatching(/gone.*1,200 records.*held.*AccessDenied/s)]);
   expect(orders).toContain('Offset: page-7');
 
   const one = await onTerminal((terminal) => status(deployment, { stage: 'Lake', json: true }, terminal));

@@ -59,6 +59,11 @@ test('a record that kills the function does not hold up the rest', async () => {
   expect(result.batches.at(-1)).toHaveLength(20);
 });
 
+test('it outwaits the lease of a function that died with a long timeout', async () => {
+  const answer = (keys, call) => (call === 1 ? { outcome: 'failed', error: 'OOM' } : returned(call < 280 ? [] : keys));
+  expect(await replay(3, answer)).toMatchObject({ replayed: 3, error: undefined });
+});
+
 test('a broken function is not called for every record', async () => {
   const result = await replay(500, () => ({ outcome: 'failed', error: 'Cannot find module' }));
   expect(result.batches).toHaveLength(4);
