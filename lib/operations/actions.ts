@@ -1,5 +1,6 @@
 import { fieldKeyReader } from '../../lambda/sources/field-key';
 import { openLines } from '../cli/input-lines';
+import { stopOnSignal } from '../cli/stop-on-signal';
 import type { ManifestEntry, StreamEntry } from '../manifest/entries';
 import { type ListOptions, list } from './dead-letters/list';
 import { replay } from './dead-letters/replay';
@@ -77,23 +78,15 @@ async function interruptible(
   work: (deployment: Deployment, terminal: Terminal) => Promise<boolean>,
 ): Promise<void> {
   const deployment = await findDeployment(options);
-  const interruption = new AbortController();
-  const interrupt = (): void => {
-    if (interruption.signal.aborted) return;
-    // Not at once, since npx passes on the Ctrl-C that the terminal has sent already.
-    setTimeout(() => process.off('SIGINT', interrupt), 500).unref();
-    process.stderr.write('Stopping after the call that is under way. Press Ctrl-C again to leave now.\n');
-    interruption.abort();
-  };
-  process.on('SIGINT', interrupt);
+  const signal = stopOnSignal(() =>
+    process.stderr.write('Stopping after the call that is under way. Press Ctrl-C again to leave now.\n'),
+  );
   try {
-    exitWith(await work(deployment, { ...processTerminal(), signal: interruption.signal }));
+    exitWith(await work(deployment, { ...processTerminal(), signal }));
   } catch (error) {
-    if (error !== interruption.signal.reason) throw error;
-  } finally {
-    process.off('SIGINT', interrupt);
+    if (error !== signal.reason) throw error;
   }
-  if (interruption.signal.aborted) process.exitCode = INTERRUPTED;
+  if (signal.aborted) process.exitCode = INTERRUPTED;
 }
 
 function processTerminal(): Terminal {

@@ -1,6 +1,8 @@
 import { GetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { type Connection, clientConfig } from '../../lambda/aws/connection';
 
+export const MAX_MESSAGES_IN_A_CALL = 10;
+
 export interface QueueSummary {
   readonly arn: string;
   readonly isFifo: boolean;

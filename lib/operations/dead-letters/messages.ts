@@ -8,8 +8,7 @@ import {
   type SQSClient,
 } from '@aws-sdk/client-sqs';
 import pMap from 'p-map';
-import { MAX_MESSAGES_IN_A_CALL } from '../../local/sqs-limits';
-import { describeQueue } from '../queues';
+import { describeQueue, MAX_MESSAGES_IN_A_CALL } from '../queues';
 import { counted, messageOf } from '../terminal';
 import { type Filter, matches, type Summary } from './summary';
 import type { Progress } from './tally';

@@ -5,11 +5,13 @@ import { MINUTE } from '../../../lambda/aws/clock';
 import type { StreamConfig } from '../../../lambda/format/stream-config';
 import { type OutgoingRecord, StreamWriter, UnwritableRecord } from '../../../lambda/producer/writer';
 import type { QueueSourceConfig } from '../../../lambda/sources/queue/config';
-import { MAX_MESSAGES_IN_A_CALL, MAX_SQS_BYTES, NOT_FOR_SQS } from '../../local/sqs-limits';
 import type { Deployment } from '../deployment';
-import { sqsClient } from '../queues';
+import { MAX_MESSAGES_IN_A_CALL, sqsClient } from '../queues';
 import type { Send } from './put';
 
+const NOT_FOR_SQS = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+/** For one message, and for all the messages of one request. */
+const MAX_SQS_BYTES = 2 ** 20;
 /** Ten of these fit in one request. */
 const MAX_SHARED_BYTES = MAX_SQS_BYTES / MAX_MESSAGES_IN_A_CALL - 4096;
 /** The rest is room for an attribute. */
