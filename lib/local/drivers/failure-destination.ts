@@ -16,8 +16,10 @@ interface Failure {
   readonly attempts: number;
 }
 
-export function failurePrefix(mapping: Resource): string {
-  return `${MAPPING_FAILURES_PREFIX}${mapping.name}/`;
+/** Where a mapping reports its failures, if that is in S3. */
+export function failureArea({ name, properties }: Resource): { bucket: string; prefix: string } | undefined {
+  const bucket = properties.DestinationConfig?.OnFailure?.Destination?.split(':s3:::')[1];
+  return bucket && { bucket, prefix: `${MAPPING_FAILURES_PREFIX}${name}/` };
 }
 
 /** Reports a batch to the mapping's S3 destination, as Lambda does when its retries run out. */
@@ -27,9 +29,8 @@ export async function reportFailure(
   { shardId, batch, attempts }: Failure,
   { objects, clock }: Services,
 ): Promise<void> {
-  const bucket = mapping.properties.DestinationConfig?.OnFailure?.Destination?.split(':s3:::')[1];
-  if (!bucket)
-    throw new Error(`${mapping.path} would drop records: its retries ran out, and it has no S3 destination.`);
+  const area = failureArea(mapping);
+  if (!area) throw new Error(`${mapping.path} would drop records: its retries ran out, and it has no S3 destination.`);
   const [first, last] = [batch[0], batch.at(-1)] as [ShardRecord, ShardRecord];
   const timestamp = new Date(clock.now()).toISOString();
   const report = {
@@ -55,5 +56,5 @@ export async function reportFailure(
   };
   const day = timestamp.slice(0, 10).replaceAll('-', '/');
   const name = `${timestamp.slice(0, 19).replaceAll(':', '.')}-${randomUUID()}`;
-  await objects.put(bucket, `${failurePrefix(mapping)}${shardId}/${day}/${name}`, Buffer.from(JSON.stringify(report)));
+  await objects.put(area.bucket, `${area.prefix}${shardId}/${day}/${name}`, Buffer.from(JSON.stringify(report)));
 }
