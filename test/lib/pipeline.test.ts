@@ -1,0 +1,187 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Duration, RemovalPolicy, Stack, Tags } from 'aws-cdk-lib';
+import { Match, Template } from 'aws-cdk-lib/assertions';
+import { Vpc } from 'aws-cdk-lib/aws-ec2';
+import * as kinesis from 'aws-cdk-lib/aws-kinesis';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import * as lambda from 'aws-cdk-lib/aws-lambda';
+import { Consumer, Loader, Pipeline, QueueSource, Stream } from 'tailrace';
+import { newStack, problemsOf, temporaryFolder } from '../support/stacks';
+
+function handlerFile(source = 'export const handler = () => {};') {
+  const file = join(temporaryFolder(), 'handler.ts');
+  writeFileSync(file, source);
+  return file;
+}
+const entry = handlerFile();
+
+function wholePipeline(stack, props = {}) {
+  const web = new Pipeline(stack, 'Web', props);
+  const [clicks, kept] = [web.addStream('Clicks'), web.addStream('Kept')];
+  web.addQueueSource('Inbox', { to: clicks });
+  web.addConsumer('Filter', {
+    from: clicks,
+    to: kept,
+    entry,
+    memorySize: 256,
+    environment: { OWN: '1', BOTH: 'stage' },
+  });
+  web.addLoader('Lake', { from: kept });
+  return Template.fromStack(stack);
+}
+
+const ownFunction = (stack) =>
+  new lambda.Function(stack, 'Own', {
+    runtime: lambda.Runtime.NODEJS_24_X,
+    handler: 'index.handler',
+    code: lambda.Code.fromInline('0'),
+  });
+const resourcesOf = (template, type) => Object.values(template.findResources(type));
+const DATA_TYPES = [
+  'AWS::Kinesis::Stream',
+  'AWS::SQS::Queue',
+  'AWS::S3::Bucket',
+  'AWS::DynamoDB::Table',
+  'AWS::Logs::LogGroup',
+];
+
+test.each([
+  [undefined, 'Retain'],
+  [RemovalPolicy.DESTROY, 'Delete'],
+])('with removalPolicy %s, all that holds data has the policy %s', (removalPolicy, expected) => {
+  const template = wholePipeline(newStack(), { removalPolicy });
+  for (const type of DATA_TYPES) {
+    expect(new Set(resourcesOf(template, type).map(({ DeletionPolicy }) => DeletionPolicy))).toEqual(
+      new Set([expected]),
+    );
+  }
+});
+
+test("the pipeline's key, VPC and settings reach every stage, and a stage's own settings win", () => {
+  const stack = newStack();
+  const settings = { memorySize: 2048, environment: { SHARED: '1', BOTH: 'pipeline' } };
+  const template = wholePipeline(stack, {
+    encryptionKey: new Key(stack, 'Key'),
+    vpc: new Vpc(stack, 'Vpc'),
+    ...settings,
+  });
+  for (const type of DATA_TYPES.slice(0, 4)) {
+    for (const resource of resourcesOf(template, type))
+      expect(JSON.stringify(resource)).toMatch(/"Fn::GetAtt":\["Key\w+","Arn"]/);
+  }
+  const functions = resourcesOf(template, 'AWS::Lambda::Function').map(({ Properties }) => Properties);
+  expect(functions.map(({ MemorySize }) => MemorySize)).toEqual([2048, 256, 2048]);
+  expect(functions.every(({ VpcConfig }) => VpcConfig)).toBe(true);
+  expect(functions[1].Environment.Variables).toMatchObject({ SHARED: '1', OWN: '1', BOTH: 'stage' });
+});
+
+test('stream mappings start at the oldest record, never give up, and report to the work bucket', () => {
+  const mappings = resourcesOf(wholePipeline(newStack()), 'AWS::Lambda::EventSourceMapping').slice(1);
+  expect(mappings).toHaveLength(2);
+  for (const { Properties } of mappings) {
+    expect(Properties).toMatchObject({
+      StartingPosition: 'TRIM_HORIZON',
+      FunctionResponseTypes: ['ReportBatchItemFailures'],
+    });
+    expect(JSON.stringify(Properties.DestinationConfig)).toMatch('WebWorkspaceWork');
+    expect(Object.keys(Properties).join()).not.toMatch(/Retry|RecordAge|Parallelization/);
+  }
+});
+
+test('each construct works alone, on an imported stream', () => {
+  const stack = newStack();
+  const imported = kinesis.Stream.fromStreamArn(
+    stack,
+    'Orders',
+    'arn:aws:kinesis:us-east-1:111122223333:stream/orders',
+  );
+  new QueueSource(stack, 'Inbox', { to: imported });
+  new Consumer(stack, 'Copy', { from: imported, to: new Stream(stack, 'Copies'), entry });
+  new Loader(stack, 'Lake', { from: imported });
+  const template = Template.fromStack(stack);
+  template.resourceCountIs('AWS::Kinesis::Stream', 1);
+  template.resourcePropertiesCountIs('AWS::Lambda::EventSourceMapping', { EventSourceArn: imported.streamArn }, 2);
+});
+
+test('a consumer gives an existing function its config and grants', () => {
+  const stack = newStack();
+  new Consumer(stack, 'Reader', { from: new Stream(stack, 'Input'), function: ownFunction(stack) });
+  const template = Template.fromStack(stack);
+  template.resourceCountIs('AWS::Lambda::Function', 1);
+  template.hasResourceProperties('AWS::Lambda::Function', {
+    Environment: { Variables: { TAILRACE_CONFIG: Match.anyValue() } },
+  });
+  expect(JSON.stringify(resourcesOf(template, 'AWS::IAM::Policy'))).toMatch(/kinesis:GetRecords/);
+});
+
+test("a stage in another stack shares the pipeline's table", () => {
+  const home = newStack();
+  const pipeline = new Pipeline(home, 'Web');
+  const other = new Stack(home.node.root, 'Other');
+  new Consumer(other, 'Reader', { pipeline, from: pipeline.addStream('Clicks'), entry, enhancedFanOut: true });
+  Template.fromStack(other).resourceCountIs('AWS::DynamoDB::Table', 0);
+  expect([other.dependencies, home.dependencies]).toEqual([[home], []]);
+});
+
+test('seven fan-out consumers are created one after another, with no tags and a grant on each', () => {
+  const stack = newStack();
+  Tags.of(stack).add('team', 'data');
+  const pipeline = new Pipeline(stack, 'Web');
+  const from = pipeline.addStream('Clicks');
+  for (let n = 0; n < 7; n++) pipeline.addConsumer(`Reader${n}`, { from, entry, enhancedFanOut: true });
+  const template = Template.fromStack(stack);
+  const consumers = Object.entries(template.findResources('AWS::Kinesis::StreamConsumer'));
+  expect(consumers.map(([, { DependsOn }]) => DependsOn)).toEqual([
+    undefined,
+    ...consumers.slice(0, -1).map(([id]) => [id]),
+  ]);
+  const statements = resourcesOf(template, 'AWS::IAM::Policy').flatMap(
+    ({ Properties }) => Properties.PolicyDocument.Statement,
+  );
+  const subscribing = statements.filter(({ Action }) => Action.includes('kinesis:SubscribeToShard'));
+  for (const [id, { Properties }] of consumers) {
+    expect(Properties.Tags).toBeUndefined();
+    expect(JSON.stringify(subscribing)).toContain(id);
+  }
+});
+
+test('"latest" is fixed at deployment, so that two syntheses agree', () => {
+  const synthesize = (startingPosition) => {
+    const stack = newStack();
+    new Consumer(stack, 'Reader', { from: new Stream(stack, 'Input'), entry, startingPosition });
+    return resourcesOf(Template.fromStack(stack), 'AWS::Lambda::EventSourceMapping')[0].Properties;
+  };
+  expect(synthesize('latest')).toMatchObject({
+    StartingPosition: 'AT_TIMESTAMP',
+    StartingPositionTimestamp: { Ref: expect.stringMatching('StartTime') },
+  });
+  expect(synthesize(new Date('2027-01-01T00:00:00Z')).StartingPositionTimestamp).toBe(1798761600);
+});
+
+test('every mistake is reported at once, with its setting, value and fix', () => {
+  const stack = newStack();
+  const web = new Pipeline(stack, 'Web');
+  const from = web.addStream('Clicks', { shardCount: 0, retention: Duration.minutes(90) });
+  web.addConsumer('Missing', { from, entry: 'missing.ts', concurrency: 501 });
+  web.addConsumer('Broken', { from, entry: handlerFile('export const other = 1;'), stageName: 'Missing' });
+  web.addConsumer('Crowded', { from, entry, environment: { TAILRACE_CONFIG: '', LARGE: 'x'.repeat(4000) } });
+  web.addConsumer('Imported', { from: [], function: lambda.Function.fromFunctionName(stack, 'Theirs', 'theirs') });
+  web.addConsumer('Both', { from, function: ownFunction(stack), entry });
+  const problems = problemsOf(stack);
+  expect(problems.map((problem) => problem.split(' is ')[0]).sort()).toEqual([
+    'DUPLICATE_STAGE: stageName',
+    'ENTRY_NOT_BUNDLED: entry',
+    'ENTRY_NOT_FOUND: entry',
+    'ENVIRONMENT_TOO_LARGE: the size of environment',
+    'NO_EFFECT: entry',
+    'OUT_OF_RANGE: concurrency',
+    'OUT_OF_RANGE: retention',
+    'OUT_OF_RANGE: shardCount',
+    'REQUIRED: from',
+    'RESERVED_VARIABLE: environment',
+    'UNUSABLE_FUNCTION: function',
+  ]);
+  expect(problems).toContain('OUT_OF_RANGE: concurrency is 501. Give a whole number from 1 to 500.');
+  expect(() => Template.fromStack(stack)).toThrow(/shardCount is 0[\s\S]*missing\.ts/);
+});
