@@ -3,3 +3,4 @@ export * from './format';
 export * from './producer';
 export * from './reader';
 export * from './sources';
+export * from './steps';

@@ -1,27 +1,28 @@
-import type { Logger } from '@aws-lambda-powertools/logger';
 import type { StreamRecord } from '../format/record';
-import { type RecordContext, type RecordProcessor, Reject } from './processor';
+import { type RecordContext, Reject } from './processor';
 
 /**
  * Gives one result for each record, in order: an `Error` for one that failed, else what to send on. Giving nothing
  * means that all succeeded.
  */
-export type BatchHandler<Data = unknown> = (
-  records: StreamRecord<Data>[],
-  context: { readonly logger: Logger },
+export type BatchHandler<Data = unknown> = BulkFunction<StreamRecord<Data>>;
+
+type BulkFunction<Item> = (
+  records: Item[],
+  context: Pick<RecordContext, 'logger' | 'preview'>,
   // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement must fit
 ) => readonly unknown[] | void | Promise<readonly unknown[] | void>;
 
-interface Call {
-  readonly record: StreamRecord;
+interface Call<Item> {
+  readonly record: Item;
   readonly context: RecordContext;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
 /** Gathers the records that are ready at one moment into one call, so that every rule for single records still holds. */
-export function inBulk(handler: BatchHandler): RecordProcessor['process'] {
-  let gathered: Call[] = [];
+export function inBulk<Item>(handler: BulkFunction<Item>): (record: Item, context: RecordContext) => Promise<unknown> {
+  let gathered: Call<Item>[] = [];
   const sendGathered = (): void => {
     void send(handler, gathered);
     gathered = [];
@@ -36,10 +37,10 @@ export function inBulk(handler: BatchHandler): RecordProcessor['process'] {
     });
 }
 
-async function send(handler: BatchHandler, calls: readonly Call[]): Promise<void> {
+async function send<Item>(handler: BulkFunction<Item>, calls: readonly Call<Item>[]): Promise<void> {
   try {
     const records = calls.map(({ record }) => record);
-    const results = await handler(records, (calls[0] as Call).context);
+    const results = await handler(records, (calls[0] as Call<Item>).context);
     if (results !== undefined && (!Array.isArray(results) || results.length !== calls.length)) {
       throw new Error(
         `A batch handler must give nothing, or a list with one result for each of its ${calls.length} records`,

@@ -1,8 +1,6 @@
 import type { StreamConfig } from '../format/stream-config';
 import type { ReadingConfig } from '../shards/config';
-
-/** What happens to a record that has failed for good. `stop` holds its shard until the handler is fixed. */
-export type OnRecordError = 'deadLetter' | 'discard' | 'stop';
+import type { OnRecordError } from '../stage/config';
 
 /** The route of a consumer whose `to` is a single stream. */
 export const ONLY_ROUTE = '';

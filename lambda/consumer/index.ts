@@ -1,13 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { StreamRecord } from '../format/record';
-import { type LambdaHandler, stageHandler } from '../stage/handler';
 import { type BatchHandler, inBulk } from './bulk';
-import { type ConsumerConfig, MAX_CONCURRENCY } from './config';
-import { type ConsumerEvent, type ConsumerResult, consumerLogic } from './logic';
-import type { RecordContext, RecordProcessor } from './processor';
+import { MAX_CONCURRENCY } from './config';
+import { type ConsumerHandler, handlerOf } from './logic';
+import type { RecordContext } from './processor';
 import { withSchema } from './schema';
 
 export type { BatchHandler } from './bulk';
+export type { ConsumerHandler } from './logic';
 export { emit, type Output } from './outputs';
 export { type RecordContext, Reject } from './processor';
 
@@ -38,14 +38,12 @@ export interface BatchConsumerOptions<Data = unknown> extends ConsumerOptions<Da
   readonly size?: number;
 }
 
-export type ConsumerHandler = LambdaHandler<ConsumerEvent, ConsumerResult>;
-
 /** Makes the Lambda handler of a `Consumer` from a function of one record. */
 export function consumer(handler: RecordHandler): ConsumerHandler;
 export function consumer<Data>(options: ConsumerOptions<Data>, handler: RecordHandler<Data>): ConsumerHandler;
 export function consumer(first: ConsumerOptions | RecordHandler, second?: RecordHandler): ConsumerHandler {
   const [{ schema, ordered }, handler] = optionsAndHandler<ConsumerOptions, RecordHandler>(first, second);
-  return handlerOf({ process: withSchema(schema, handler), ordered });
+  return handlerOf(() => ({ process: withSchema(schema, handler), ordered }));
 }
 
 /** As `consumer`, from a function of many records, for bulk writes. */
@@ -59,11 +57,7 @@ export function batchConsumer(first: BatchConsumerOptions | BatchHandler, second
   if (!Number.isInteger(size) || size < 1 || size > MAX_CONCURRENCY) {
     throw new RangeError(`size is ${size}. Give a whole number from 1 to ${MAX_CONCURRENCY}.`);
   }
-  return handlerOf({ process: withSchema(schema, inBulk(handler)), ordered, concurrency: size });
-}
-
-function handlerOf(processor: RecordProcessor): ConsumerHandler {
-  return stageHandler('consumer', (config: ConsumerConfig, services) => consumerLogic(processor, config, services));
+  return handlerOf(() => ({ process: withSchema(schema, inBulk(handler)), ordered, concurrency: size }));
 }
 
 function optionsAndHandler<Options, Handler>(first: Options | Handler, second?: Handler): [Partial<Options>, Handler] {

@@ -1,6 +1,7 @@
 import type { Logger } from '@aws-lambda-powertools/logger';
 import type { StreamRecord } from '../format/record';
 import { type RecordPlace, recordId } from '../format/record';
+import type { StageServices } from '../stage/handler';
 
 /** Throw it to make a record a dead letter at once. Any other error is tried again. */
 export class Reject extends Error {
@@ -12,6 +13,8 @@ export interface RecordContext {
   readonly attempt: number;
   /** A Powertools logger whose lines carry the stage, the shard and the record's id. */
   readonly logger: Logger;
+  /** True under `tailrace preview`, when a handler should leave out its own side effects. */
+  readonly preview: boolean;
 }
 
 /** The user's side of a consumer, in whatever form they wrote it. */
@@ -22,10 +25,14 @@ export interface RecordProcessor {
   readonly concurrency?: number;
   /** False lets the records of one key run at once. */
   readonly ordered?: boolean;
+  /** Comes before any record of an invocation. Its failure holds the shard in `slot`, and counts against no record. */
+  open?(services: StageServices, slot?: string): Promise<void>;
+  close?(): Promise<void>;
 }
 
 /** Makes its logger only when asked, since most records never log. */
 export class LazyContext implements RecordContext {
+  readonly preview = false;
   #logger?: Logger;
 
   constructor(

@@ -2,6 +2,11 @@ export const CONFIG_VARIABLE = 'TAILRACE_CONFIG';
 
 export type StageKind = 'consumer' | 'loader' | 'queueSource' | 'origin';
 
+export const ON_RECORD_ERROR = ['deadLetter', 'discard', 'stop'] as const;
+
+/** What happens to a record that has failed for good. `stop` holds back what follows it until the cause is fixed. */
+export type OnRecordError = (typeof ON_RECORD_ERROR)[number];
+
 /** What every stage's construct tells its handler. Each kind of stage extends it. */
 export interface StageConfig {
   readonly kind: StageKind;
@@ -12,6 +17,8 @@ export interface StageConfig {
   readonly workBucket: string;
   /** False sends the counts to the log alone. */
   readonly metrics?: boolean;
+  /** Set by `tailrace preview` on its own copy of the function, and never in a deployment. */
+  readonly preview?: boolean;
 }
 
 export function readConfig<Config extends StageConfig>(kind: Config['kind']): Config {

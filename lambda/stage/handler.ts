@@ -2,6 +2,7 @@ import type { Context } from 'aws-lambda';
 import { awsServices, awsState, type Services } from '../aws/services';
 import type { StateStore } from '../aws/state';
 import { readConfig, type StageConfig } from './config';
+import type { PreviewEvent, PreviewOutcome } from './events';
 import { powertoolsTelemetry, type Telemetry } from './telemetry';
 
 export interface StageServices extends Services {
@@ -18,18 +19,21 @@ export interface Invocation {
 /** A stage's logic, apart from Lambda and the SDK. */
 export type StageLogic<Event, Result> = (event: Event, invocation: Invocation) => Promise<Result>;
 
+export type PreviewLogic = (event: PreviewEvent, invocation: Invocation) => Promise<PreviewOutcome[]>;
+
 export type LambdaHandler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
 
 /** Makes a Lambda handler of a stage's logic. It starts on the first event, so that importing it needs no config. */
 export function stageHandler<Config extends StageConfig, Event, Result>(
   kind: Config['kind'],
-  create: (config: Config, services: StageServices) => StageLogic<Event, Result>,
+  create: (config: Config, services: StageServices) => StageLogic<Event, Result> | PreviewLogic,
 ): LambdaHandler<Event, Result> {
   const start = (): { logic: StageLogic<Event, Result>; telemetry: Telemetry } => {
     const config = readConfig<Config>(kind);
     const telemetry = powertoolsTelemetry(config);
     const state = awsState(config.stateTable, config.stage);
-    return { logic: create(config, { ...awsServices(), state, telemetry }), telemetry };
+    const logic = create(config, { ...awsServices(), state, telemetry }) as StageLogic<Event, Result>;
+    return { logic, telemetry };
   };
   let started: ReturnType<typeof start> | undefined;
   return async (event, context) => {

@@ -1,13 +1,15 @@
 import { Duration } from 'aws-cdk-lib';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { Construct } from 'constructs';
-import { type ConsumerConfig, MAX_CONCURRENCY, ONLY_ROUTE, type OnRecordError } from '../../lambda/consumer/config';
+import { type ConsumerConfig, MAX_CONCURRENCY, ONLY_ROUTE } from '../../lambda/consumer/config';
+import { ON_RECORD_ERROR, type OnRecordError } from '../../lambda/stage/config';
 import { ReadingStage, type ReadingStageProps } from '../stage/reading-stage';
-import { Stream, type StreamLike } from '../stream/stream';
+import type { Stream, StreamLike } from '../stream/stream';
 import { checkChoice, checkRange } from '../validation/problems';
+import { checkRoutes } from './routes';
 
 export interface ConsumerProps extends ReadingStageProps {
-  /** The file that exports `handler`, made with `consumer` from `tailrace/runtime`. Give this or `function`. */
+  /** The file that exports `handler`, made with `consumer` or `steps` from `tailrace/runtime`. Give this or `function`. */
   readonly entry?: string;
   /** A function of your own whose handler is made with `consumer`. It gets the grants and the config that it needs. */
   readonly function?: lambda.Function;
@@ -43,9 +45,15 @@ export class Consumer extends ReadingStage {
     const { to = {} } = props;
     const isSingle = Construct.isConstruct(to);
     const targets = Object.entries(isSingle ? { [ONLY_ROUTE]: to as StreamLike } : to).map(
-      ([route, stream]) => [route, Stream.of(this, stream)] as const,
+      ([route, stream]) => [route, this.target(stream, isSingle ? 'to' : `to.${route}`)] as const,
     );
     this.routes = isSingle ? undefined : Object.fromEntries(targets);
+    if (this.plan?.kind === 'consumer')
+      checkRoutes(
+        this,
+        this.plan.routes,
+        targets.map(([route]) => route),
+      );
     this.configure<ConsumerConfig>({
       ...this.readFrom(props, {
         batchSize: 1000,
@@ -55,8 +63,7 @@ export class Consumer extends ReadingStage {
       routes: Object.fromEntries(targets.map(([route, stream]) => [route, this.writeTo(stream)])),
       concurrency: checkRange(this, 'concurrency', props.concurrency, [1, MAX_CONCURRENCY]) ?? 10,
       attempts: checkRange(this, 'attempts', props.attempts, [1, 100]) ?? 5,
-      onRecordError:
-        checkChoice(this, 'onRecordError', props.onRecordError, ['deadLetter', 'discard', 'stop']) ?? 'deadLetter',
+      onRecordError: checkChoice(this, 'onRecordError', props.onRecordError, ON_RECORD_ERROR) ?? 'deadLetter',
     });
   }
 }

@@ -2,15 +2,16 @@ import { Duration } from 'aws-cdk-lib';
 import { type Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import type { Construct } from 'constructs';
 import type { OriginConfig } from '../../lambda/sources/origin/config';
+import { ON_RECORD_ERROR, type OnRecordError } from '../../lambda/stage/config';
 import type { SweepEvent } from '../../lambda/stage/events';
 import { Stage, type StageProps } from '../stage/stage';
 import { grantState } from '../storage/state-table';
 import type { StreamLike } from '../stream/stream';
-import { checkRange } from '../validation/problems';
-import { checkKeyField, checkTarget } from './checks';
+import { checkChoice, checkRange } from '../validation/problems';
+import { checkKeyField } from './checks';
 
 export interface OriginProps extends StageProps {
-  /** The file that exports `handler = origin({ produce })`. */
+  /** The file that exports `handler`, made with `origin` or from a stage of `defineOrigin`. */
   readonly entry: string;
   /** The stream to write. */
   readonly to: StreamLike;
@@ -29,6 +30,11 @@ export interface OriginProps extends StageProps {
    * @default - records are spread over the shards, in no order
    */
   readonly partitionKey?: string;
+  /**
+   * What happens to a record that cannot go into the stream. `discard` loses it, and `stop` keeps the offset before it.
+   * @default 'deadLetter'
+   */
+  readonly onRecordError?: OnRecordError;
 }
 
 /** Polls your own code for records on a schedule, and remembers how far it has come. */
@@ -49,9 +55,10 @@ export class Origin extends Stage {
     });
     checkKeyField(this, partitionKey);
     this.configure<OriginConfig>({
-      to: this.writeTo(checkTarget(this, props.to)),
+      to: this.writeTo(props.to),
       maxBatchSize: checkRange(this, 'maxBatchSize', props.maxBatchSize, [1, 1_000_000]) ?? 1000,
       partitionKey,
+      onRecordError: checkChoice(this, 'onRecordError', props.onRecordError, ON_RECORD_ERROR),
     });
   }
 }

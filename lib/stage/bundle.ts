@@ -1,5 +1,6 @@
-import { dirname, join, resolve } from 'node:path';
-import type { BuildOptions } from 'esbuild';
+import { readFileSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { BuildOptions, Metafile } from 'esbuild';
 
 /** How esbuild bundles an `entry`. */
 export interface BundlingOptions extends Pick<BuildOptions, 'alias' | 'define' | 'loader' | 'mainFields' | 'tsconfig'> {
@@ -23,11 +24,11 @@ export interface BundlingOptions extends Pick<BuildOptions, 'alias' | 'define' |
 export const HANDLER = 'index.handler';
 
 /** Writes `index.mjs`, exporting the entry's `handler`. What is imported on demand goes into files of its own. */
-export function bundleHandler(entry: string, outdir: string, options: BundlingOptions = {}): void {
+export function bundleHandler(entry: string, outdir: string, options: BundlingOptions = {}): Metafile {
   const { externalModules, minify, sourceMap, define, ...rest } = options;
   // Loaded here, so that an app with no `entry` does not pay for it.
   const { buildSync } = require('esbuild') as typeof import('esbuild');
-  buildSync({
+  const { metafile } = buildSync({
     // The SDK's ES modules shake down to the commands in use.
     mainFields: ['module', 'main'],
     ...rest,
@@ -50,7 +51,23 @@ export function bundleHandler(entry: string, outdir: string, options: BundlingOp
     banner: { js: "const require=process.getBuiltinModule('module').createRequire(import.meta.url);" },
     define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename', ...define },
     logLevel: 'silent',
+    metafile: true,
+    absWorkingDir: process.cwd(),
   });
+  removeUnreachable(outdir, metafile);
+  return metafile;
+}
+
+/** esbuild writes a file for each `import()`, even one in code that it has shaken out. */
+function removeUnreachable(outdir: string, { outputs }: Metafile): void {
+  const files = Object.keys(outputs).map((path) => basename(path));
+  const unreached = new Set(files.filter((file) => file.endsWith('.mjs') && file !== 'index.mjs'));
+  const reached = ['index.mjs'];
+  for (const file of reached) {
+    const code = readFileSync(join(outdir, file), 'utf8');
+    for (const [, name = ''] of code.matchAll(/"\.\/([^"]+\.mjs)"/g)) if (unreached.delete(name)) reached.push(name);
+  }
+  for (const file of unreached) for (const end of ['', '.map']) rmSync(join(outdir, file + end), { force: true });
 }
 
 /** The folder of a handler from lambda/handlers, bundled when the package was built. */

@@ -4,11 +4,13 @@ import { Rule, RuleTargetInput, type Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import type { IGrantable, IPrincipal } from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
+import { type ILogGroup, LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import { deadLetterPrefix } from '../../lambda/dead-letters/dead-letter';
 import type { StreamConfig } from '../../lambda/format/stream-config';
 import { CONFIG_VARIABLE, type StageConfig, type StageKind } from '../../lambda/stage/config';
 import { METRIC_NAMESPACE, type MetricName } from '../../lambda/stage/metrics';
+import type { Plan } from '../../lambda/steps/plan';
 import { publishEntry } from '../manifest/publish';
 import { type AlarmDefinition, createAlarm } from '../monitoring/alarms';
 import { type PipelineMember, plainName, topStack, Workspace } from '../pipeline/workspace';
@@ -17,8 +19,9 @@ import { Stream, type StreamLike } from '../stream/stream';
 import { watchTopology } from '../topology/watch';
 import { checkUnused, report } from '../validation/problems';
 import { builtInHandler } from './bundle';
-import { entryCode } from './entry';
+import { bundleEntry } from './entry';
 import { createFunction, FUNCTION_SETTINGS, type FunctionSettings, mergeSettings } from './function';
+import { applyPlan } from './plan';
 
 export interface StageProps extends PipelineMember, FunctionSettings {
   /**
@@ -43,6 +46,7 @@ export abstract class Stage extends Construct implements IGrantable {
   readonly stageName: string;
   readonly workspace: Workspace;
   readonly function: lambda.Function;
+  readonly logGroup: ILogGroup;
   readonly grantPrincipal: IPrincipal;
   readonly deadLetters: BucketArea;
   readonly alarms: Alarm[] = [];
@@ -50,6 +54,8 @@ export abstract class Stage extends Construct implements IGrantable {
   readonly inputs: Stream[] = [];
   /** The streams that it writes. */
   readonly outputs: Stream[] = [];
+  /** @internal What its entry says of itself, if that is made of stages. */
+  protected plan?: Plan;
   readonly #settings: FunctionSettings;
 
   protected constructor(
@@ -68,7 +74,9 @@ export abstract class Stage extends Construct implements IGrantable {
     watchTopology(this);
     this.#settings = mergeSettings(defaults, this.workspace.props, props);
     this.function = this.#existingFunction(props, code) ?? this.#createFunction(props, code);
+    this.logGroup = logGroupOf(this, this.function);
     this.grantPrincipal = this.function.grantPrincipal;
+    if (this.plan) applyPlan(this, kind, this.plan);
 
     this.deadLetters = { bucket: this.workspace.workBucket, prefix: deadLetterPrefix(this.stageName) };
     grantObjects(this, this.deadLetters, 'put', 'read', 'delete');
@@ -103,9 +111,16 @@ export abstract class Stage extends Construct implements IGrantable {
     return `tailrace ${name} --stack ${topStack(this).stackName}`;
   }
 
+  /** The stream that a setting names. Plain JavaScript can leave it out. */
+  protected target(stream: StreamLike | undefined, setting = 'to'): Stream {
+    if (stream) return Stream.of(this, stream);
+    report(this, { code: 'REQUIRED', setting, value: stream, fix: 'Give the stream to write.' });
+    return new Stream(this, `Missing${this.node.children.length}`);
+  }
+
   /** Lets the stage write to a stream, and gives the config that its writer needs. */
   protected writeTo(target: StreamLike): StreamConfig {
-    const stream = Stream.of(this, target);
+    const stream = this.target(target);
     if (this.outputs.length === 0) {
       this.addAlarm('ThrottledWrites', {
         metric: this.metric('ThrottledWrites'),
@@ -136,8 +151,8 @@ export abstract class Stage extends Construct implements IGrantable {
     };
     this.#checkEnvironmentSize(config);
     this.function.addEnvironment(CONFIG_VARIABLE, Stack.of(this).toJsonString(config));
-    const { functionName, logGroup } = this.function;
-    publishEntry(this, { kind: 'stage', functionName, logGroup: logGroup.logGroupName, config });
+    const { functionName } = this.function;
+    publishEntry(this, { kind: 'stage', functionName, logGroup: this.logGroup.logGroupName, config });
   }
 
   #existingFunction(props: StageProps, code: StageCode): lambda.Function | undefined {
@@ -156,10 +171,11 @@ export abstract class Stage extends Construct implements IGrantable {
   }
 
   #createFunction(props: StageProps, code: StageCode): lambda.Function {
-    const asset =
+    const { asset, plan } =
       'builtIn' in code
-        ? lambda.Code.fromAsset(builtInHandler(code.builtIn))
-        : entryCode(this, code.entry, this.#settings.bundling);
+        ? { asset: lambda.Code.fromAsset(builtInHandler(code.builtIn)), plan: undefined }
+        : bundleEntry(this, code.entry, this.#settings);
+    this.plan = plan;
     return createFunction(this, asset, this.#settings, this.workspace.protection(props).removalPolicy);
   }
 
@@ -185,4 +201,12 @@ export abstract class Stage extends Construct implements IGrantable {
       report(this, { code: 'ENVIRONMENT_TOO_LARGE', setting: 'the size of environment', value: bytes, fix });
     }
   }
+}
+
+/** Reading `logGroup` of a function that was given none makes CDK add a custom resource that changes its retention. */
+function logGroupOf(scope: Construct, fn: lambda.Function): ILogGroup {
+  const { loggingConfig } = fn.node.defaultChild as lambda.CfnFunction;
+  const name = (loggingConfig as lambda.CfnFunction.LoggingConfigProperty | undefined)?.logGroup;
+  const own = scope.node.tryFindChild('Logs') as LogGroup | undefined;
+  return own ?? LogGroup.fromLogGroupName(scope, 'Logs', name ?? `/aws/lambda/${fn.functionName}`);
 }

@@ -6,6 +6,7 @@ import {
   deadLetter,
   type OriginPlace,
   payloadOf,
+  summarize,
   writeDeadLetter,
 } from '../../dead-letters/dead-letter';
 import { toBytes } from '../../format/payload';
@@ -52,10 +53,12 @@ export class BatchWriter {
         bad.push({ index, bytes, error });
       }
     }
+    // Before anything is written, since each run asks for this batch again.
+    if (bad[0] && this.config.onRecordError === 'stop') throw bad[0].error;
     const results = await this.#writer.write(good, stopAt);
     for (const [position, result] of results.entries()) {
       if (!('error' in result)) continue;
-      if (!(result.error instanceof UnwritableRecord)) throw result.error;
+      if (!(result.error instanceof UnwritableRecord) || this.config.onRecordError === 'stop') throw result.error;
       bad.push({ ...(good[position] as (typeof good)[number]), error: result.error });
     }
     await pMap(bad, (record) => this.#setAside(record, values[record.index], offset), { concurrency: LETTERS_AT_ONCE });
@@ -77,6 +80,10 @@ export class BatchWriter {
 
   async #setAside(record: BadRecord, value: unknown, offset: string | undefined): Promise<void> {
     const { objects, clock, telemetry } = this.services;
+    if (this.config.onRecordError === 'discard') {
+      telemetry.count('Discarded');
+      return telemetry.logger.warn('A record was discarded', { errorName: summarize(record.error).name });
+    }
     const bytes = record.bytes ?? Buffer.from(inspect(value, WHOLE_VALUE));
     // The payload is part of the id, because one offset can give other records on a later run.
     const id = createHash('sha256').update(`${record.index}/${offset}/`).update(bytes).digest('hex').slice(0, 32);

@@ -1,5 +1,5 @@
 import type { StreamConfig } from '../../format/stream-config';
-import type { StageConfig } from '../../stage/config';
+import type { OnRecordError, StageConfig } from '../../stage/config';
 
 export interface OriginConfig extends StageConfig {
   readonly kind: 'origin';
@@ -7,4 +7,5 @@ export interface OriginConfig extends StageConfig {
   readonly maxBatchSize: number;
   /** A dotted path into each record. */
   readonly partitionKey?: string;
+  readonly onRecordError?: OnRecordError;
 }

@@ -17,6 +17,8 @@ export interface OriginContext {
   /** Aborts shortly before Lambda stops the function. Pass it to `fetch`. */
   readonly signal: AbortSignal;
   readonly logger: Logger;
+  /** True under `tailrace preview`, when `produce` should only read. */
+  readonly preview: boolean;
 }
 
 export interface OriginBatch {

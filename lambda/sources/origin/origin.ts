@@ -6,6 +6,7 @@ import { type LambdaHandler, type StageLogic, type StageServices, stageHandler }
 import { BatchWriter } from './batch-writer';
 import type { OriginConfig } from './config';
 import { checkBatch, type OriginDefinition } from './definition';
+import { originPreview } from './preview';
 import { type Progress, readProgress } from './progress';
 
 /** Left at the end of a run to save the offset and give up the lease. */
@@ -15,7 +16,9 @@ type OriginEvent = SweepEvent | ReplayEvent;
 
 /** The handler for an `Origin` construct's `entry`. */
 export function origin(definition: OriginDefinition): LambdaHandler<OriginEvent, ReplayResult | undefined> {
-  return stageHandler('origin', (config: OriginConfig, services) => originLogic(definition, config, services));
+  return stageHandler<OriginConfig, OriginEvent, ReplayResult | undefined>('origin', (config, services) =>
+    (config.preview ? originPreview : originLogic)(definition, config, services),
+  );
 }
 
 export function originLogic(
@@ -52,6 +55,7 @@ export function originLogic(
     const context = {
       signal: AbortSignal.timeout(Math.max(0, Math.floor(stopAt - clock.now()))),
       logger: telemetry.logger,
+      preview: false,
     };
     for (let slowest = 0, goesOn = true; goesOn; ) {
       const startedAt = clock.now();

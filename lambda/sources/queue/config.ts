@@ -1,5 +1,5 @@
 import type { StreamConfig } from '../../format/stream-config';
-import type { StageConfig } from '../../stage/config';
+import type { OnRecordError, StageConfig } from '../../stage/config';
 
 export interface QueueSourceConfig extends StageConfig, MessageRules {
   readonly kind: 'queueSource';
@@ -12,6 +12,7 @@ export interface QueueSourceConfig extends StageConfig, MessageRules {
   readonly fifo: boolean;
   /** How long a message stays hidden after its first failed delivery. */
   readonly firstRetrySeconds: number;
+  readonly onRecordError?: OnRecordError;
 }
 
 /** How a message becomes a record. */

@@ -71,7 +71,13 @@ export class Delivery {
     const error = conversion.error as Error;
     const isOwnFault = error instanceof DecodeError || error instanceof UnwritableRecord;
     const isExpiring = clock.now() - Number(message.attributes.SentTimestamp) > LAST_DAY;
-    if (!isOwnFault && !isExpiring) return this.#hold(message, error);
+    const { onRecordError } = this.config;
+    if ((!isOwnFault || onRecordError === 'stop') && !isExpiring) return this.#hold(message, error);
+    if (isOwnFault && onRecordError === 'discard') {
+      this.finished.add(message);
+      telemetry.count('Discarded');
+      return telemetry.logger.warn('A message was discarded', { recordId: message.messageId, reason: error.message });
+    }
     if (!this.#hasTime(LETTER_GRACE)) return this.#hold(message);
     try {
       const failure = queueFailure(this.config.queueArn, conversion, error);

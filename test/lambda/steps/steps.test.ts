@@ -1,0 +1,267 @@
+import fc from 'fast-check';
+import { z } from 'zod';
+import { defineDestination, defineOrigin, defineProcessor, Reject, steps } from '../../../lambda';
+import { chainProcessor } from '../../../lambda/steps/chain-processor';
+import { PLAN_MEMBER } from '../../../lambda/steps/plan';
+import { consumerHarness, numbered } from '../../support/consumer-harness';
+
+function deployed({ chain }, overrides = {}) {
+  const processor = chainProcessor(chain);
+  return consumerHarness(processor.process, { processor, ...overrides });
+}
+
+async function textsOut(chain, ...texts) {
+  const harness = deployed(chain);
+  for (const text of texts) harness.putBytes('key', text);
+  await harness.deliver();
+  return (await harness.outputs()).map(({ text }) => text);
+}
+
+const dataOut = async (chain, ...values) => (await chain.test(values)).map(({ data }) => data);
+const planOf = (chain) => chain.handler()[PLAN_MEMBER]();
+
+describe('exact bytes', () => {
+  const ODD = '{ "a": 1.0,\n "id": 12345678901234567890, "b": "\\u00e9" }';
+  const OnlyA = z.object({ a: z.number() });
+
+  test.each([
+    ['no step', steps()],
+    ['a filter, with a schema that leaves fields out', steps(OnlyA).filter(() => true)],
+    ['a map that gives an equal value', steps().map(async (data) => ({ ...data }))],
+    ['helpers that find nothing to do', steps().drop('x').mask('y.z').rename('x', 'w').keep('a', 'b', 'id')],
+  ])('pass %s', async (_, chain) => expect(await textsOut(chain, ODD)).toEqual([ODD]));
+
+  test('are not sent after a change in place', async () => {
+    const chain = steps().map((data) => Object.assign(data, { b: 'new' }));
+    expect(await textsOut(chain, ODD)).toEqual(['{"a":1,"id":12345678901234567890,"b":"new"}']);
+  });
+
+  test('do not leak what keep was meant to remove and the schema hid', async () => {
+    expect(await textsOut(steps(OnlyA).keep('a'), ODD)).toEqual(['{"a":1}']);
+  });
+});
+
+describe('flow', () => {
+  test('steps compose as the same array methods do, whichever of them wait', async () => {
+    const property = fc.asyncProperty(fc.array(fc.array(fc.nat(50))), fc.nat(50), async (lists, seed) => {
+      const maybeLater = (n, value) => ((n + seed) % 3 === 0 ? Promise.resolve(value) : value);
+      const chain = steps()
+        .flatMap((list) => maybeLater(list.length, list))
+        .filter((n) => maybeLater(n, n % 2 === 0))
+        .map((n) => maybeLater(n + 1, { n }));
+      const expected = lists.flat().filter((n) => n % 2 === 0);
+      expect(await dataOut(chain, ...lists)).toEqual(expected.map((n) => ({ n })));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 50 });
+  });
+
+  test('a forgotten return holds the records and drops none', async () => {
+    const harness = deployed(steps().map(() => undefined));
+    harness.put(numbered(20, 10));
+    expect(await harness.deliver()).toBe(false);
+    expect((await harness.shardState()).held.reason).toBe('TypeError: map gave undefined for a record');
+    expect(harness.deadLetters()).toEqual([]);
+  });
+
+  const conditions = { even: ({ n }) => n % 2 === 0, small: async ({ n }) => n < 1 };
+
+  test.each([
+    [{ otherwise: 'rest' }, ['even', 'small', 'rest']],
+    [{ discardUnmatched: true }, ['even', 'small']],
+  ])('route with %j', async (options, routes) => {
+    const outputs = await steps().route(conditions, options).test(numbered(2, 1));
+    expect(outputs.map(({ to }) => to)).toEqual(routes);
+  });
+
+  test.each([
+    ['deadLetter', true, 1],
+    ['discard', true, 0],
+    ['stop', false, 0],
+  ])('a record that matches no route, under %s', async (onRecordError, isDelivered, letters) => {
+    const routes = {};
+    const harness = deployed(steps().route(conditions), { onRecordError, routes });
+    for (const name of ['even', 'small']) routes[name] = { stream: harness.streams.create(name) };
+    harness.start();
+    harness.put(numbered(2, 1));
+    expect(await harness.deliver()).toBe(isDelivered);
+    expect((await harness.outputs(routes.even.stream)).map(({ data }) => data.n)).toEqual([0]);
+    expect(harness.deadLetters().map(({ error }) => error.message)).toEqual(
+      Array(letters).fill('the record matches none of the routes even, small'),
+    );
+  });
+});
+
+describe('fields', () => {
+  const order = { id: 1, user: { mail: 'a@b', note: null }, items: [{ sku: 'x', n: '2' }, { n: '3' }] };
+
+  test.each([
+    [steps().keep('id', 'items.sku', 'user.mail.host'), { id: 1, user: {}, items: [{ sku: 'x' }, {}] }],
+    [steps().drop('user', 'items.n'), { id: 1, items: [{ sku: 'x' }, {}] }],
+    [steps().rename('user.mail', 'email'), { ...order, user: { email: 'a@b', note: null } }],
+    [steps().mask('items').mask('user.note'), { ...order, items: '****' }],
+    [steps().convert('items.n', 'number'), { ...order, items: [{ sku: 'x', n: 2 }, { n: 3 }] }],
+  ])('case %#', async (chain, expected) => expect(await dataOut(chain, order)).toEqual([expected]));
+
+  test('a mask shows at most half', async () => {
+    const values = [{ v: 4111111111111111 }, { v: '1234567' }, { v: '🙂🙂🙂🙂🙂🙂🙂🙃' }, { v: ['12345678'] }];
+    const masked = await dataOut(steps().mask('v', { keepLast: 4 }), ...values);
+    expect(masked.map(({ v }) => v)).toEqual(['****1111', '****', '****🙂🙂🙂🙃', '****']);
+  });
+
+  test.each([
+    [steps().mask('card'), '{"card":"4111", broken'],
+    [steps().keep('id'), Buffer.of(0xff)],
+    [steps().rename('a', 'b'), { a: 1, b: 2 }],
+  ])('refusal %#', (chain, value) => expect(chain.test([value])).rejects.toThrow(Reject));
+
+  test.each([
+    ['number', ' 1.5e2 ', 150],
+    ['number', '', undefined],
+    ['number', '0x10', undefined],
+    ['number', '9007199254740993', undefined],
+    ['integer', '9007199254740993', 9007199254740993n],
+    ['integer', '+007', 7],
+    ['integer', 1.5, undefined],
+    ['boolean', 'FALSE', false],
+    ['boolean', 'no', undefined],
+    ['string', { a: 1 }, '{"a":1}'],
+    ['date', '2027-01-02 03:04:05+01:00', new Date('2027-01-02T02:04:05Z')],
+    ['date', 86_400_000, new Date('1970-01-02')],
+    ['date', '2027-02-30', undefined],
+    ['date', '2027-01-02T03:04:05', undefined],
+  ])('convert to %s: %j', async (to, v, expected) => {
+    const converting = dataOut(steps().convert('v', to), { v });
+    if (expected === undefined) await expect(converting).rejects.toThrow(`v cannot be converted to ${to}`);
+    else expect(await converting).toEqual([{ v: expected }]);
+  });
+
+  test.each(['', 'a..b', '$.a', '/a', 'a[0]', 'a.0', 'a.*.b'])('the path "%s" is a config issue', (path) => {
+    expect(planOf(steps().mask(path)).issues).toMatchObject([{ stage: 'mask', code: 'BAD_FIELD_PATH' }]);
+  });
+});
+
+describe('custom stages', () => {
+  const init = jest.fn();
+  const store = defineDestination({
+    name: 'store',
+    version: 3,
+    settings: {
+      url: { type: 'string', label: 'URL', group: 'Connection', required: true },
+      mode: { type: 'string', choices: ['add', 'put'], default: 'add' },
+      seconds: { type: 'number', min: 1, default: 5 },
+      token: { type: 'secret', group: 'Credentials' },
+    },
+    errors: { STORE_01: 'Use https.' },
+    upgrade: ({ host, ms, ...rest }, from) =>
+      from === 1 ? { ...rest, ms, url: `https://${host}` } : { ...rest, seconds: ms / 1000 },
+    *check({ url }) {
+      if (!url.startsWith('https:')) yield { setting: 'url', code: 'STORE_01' };
+    },
+    init,
+    write() {},
+  });
+  const issuesOf = (config) => planOf(steps().to(store(config))).issues;
+
+  test('every issue comes at once, with no secret in it and no init', () => {
+    const issues = issuesOf({ url: 'ftp://x', mode: 'ad', seconds: 0, token: 'hunter2', tokn: 'hunter2' });
+    expect(issues.map(({ group, setting, code }) => `${group} ${setting} ${code}`)).toEqual([
+      'General tokn UNKNOWN_SETTING',
+      'General mode UNKNOWN_CHOICE',
+      'General seconds OUT_OF_RANGE',
+      'Credentials token WRONG_TYPE',
+      'Connection url STORE_01',
+    ]);
+    expect(JSON.stringify(issues)).not.toContain('hunter2');
+    expect(init).not.toHaveBeenCalled();
+  });
+
+  test.each([
+    [{}, 'REQUIRED'],
+    [{ version: 4 }, 'BAD_VERSION'],
+    [{ url: 'https://x', token: { secretName: 'prod/*' } }, 'WRONG_TYPE'],
+  ])('%j gives %s alone', (config, code) => expect(issuesOf(config)).toMatchObject([{ code }]));
+
+  test('an old config is upgraded a version at a time, and a secret stays out of its JSON', async () => {
+    const chain = steps().to(store({ version: 1, host: 'x', ms: 2000, token: { parameterName: '/t' } }));
+    await chain.test([], { secrets: { '/t': 'hunter2' } });
+    const { config } = init.mock.lastCall[0];
+    expect(config.token).toBe('hunter2');
+    expect(JSON.parse(JSON.stringify(config))).toEqual({ url: 'https://x', mode: 'add', seconds: 2 });
+  });
+
+  test.each(['init', 'process'])('a secret is cut out of an error from %s', async (hook) => {
+    const fail = async ({ config }) => Promise.reject(new Error(`cannot reach db://me:${config.token}@host`));
+    const hooks = hook === 'init' ? { init: fail } : { process: (_, stage) => fail(stage) };
+    const leaky = defineProcessor({ name: 'leaky', settings: { token: { type: 'secret' } }, ...hooks });
+    const chain = steps().use(leaky({ token: { secretName: 't' } }));
+    const error = await chain.test([{}], { secrets: { t: 'hunter2' } }).catch((thrown) => thrown);
+    expect(error.message).toContain('db://me:[secret]@host');
+    expect(error.stack).not.toContain('hunter2');
+  });
+
+  test('a failed init cleans up, holds the shard for hours and counts against no record', async () => {
+    const events = [];
+    const attempts = new Set();
+    let isDown = true;
+    const stage = (name) =>
+      defineProcessor({
+        name,
+        init({ onCleanUp }) {
+          events.push(`open ${name}`);
+          onCleanUp(() => events.push(`close ${name}`));
+          if (name === 'second' && isDown) throw new Reject('no connection');
+        },
+        process: (data, _, { attempt }) => attempts.add(attempt) && [data],
+      })();
+    const processor = chainProcessor(steps().use(stage('first')).use(stage('second')).chain);
+    const harness = consumerHarness(processor.process, { processor });
+    harness.put(numbered(5, 2));
+    for (let hour = 0; hour < 10; hour++) {
+      await expect(harness.invoke()).rejects.toThrow('second did not start: no connection');
+      harness.clock.advance(3_600_000);
+    }
+    expect(events.slice(0, 5)).toEqual(['open first', 'open second', 'close second', 'close first', 'open first']);
+    expect((await harness.shardState()).held.reason).toBe('second did not start: no connection');
+
+    isDown = false;
+    events.length = 0;
+    expect(await harness.deliver({ batchSize: 2 })).toBe(true);
+    expect(events).toEqual(['open first', 'open second']);
+    expect([...attempts]).toEqual([1]);
+    expect(await harness.outputs()).toHaveLength(5);
+    expect(harness.deadLetters()).toEqual([]);
+    expect((await harness.shardState()).held).toBeUndefined();
+    await processor.close();
+  });
+
+  test('writeBatch takes many keys at once, gives each part an id, and can fail one record', async () => {
+    const calls = [];
+    const bulk = defineDestination({
+      name: 'bulk',
+      writeBatch: (records) => calls.push(records) && records.map(({ data }) => data.n === 3 && new Reject('no')),
+    });
+    const harness = deployed(
+      steps()
+        .flatMap((data) => [data, { copy: data.n }])
+        .to(bulk()),
+      { routes: {} },
+    );
+    harness.put(numbered(30, 30));
+    expect(await harness.deliver()).toBe(true);
+    expect(calls.map((records) => records.length)).toEqual([30, 29]);
+    expect(new Set(calls.flat().map(({ id }) => id)).size).toBe(59);
+    expect(harness.deadLetters().map(({ payload }) => JSON.parse(payload.text).n)).toEqual([3]);
+  });
+
+  test('an origin gets its config and resource, and is cleaned up', async () => {
+    const closed = jest.fn();
+    const counter = defineOrigin({
+      name: 'counter',
+      settings: { step: { type: 'number', default: 2 } },
+      init: ({ onCleanUp }) => onCleanUp(closed) ?? 100,
+      produce: (last, _, { config, resource }) => ({ records: [resource + Number(last) + config.step] }),
+    });
+    expect(await counter().test('5', 10)).toEqual({ records: [107] });
+    expect(closed).toHaveBeenCalledTimes(1);
+  });
+});
