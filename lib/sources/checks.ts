@@ -1,18 +1,10 @@
 import { Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import type { MessageKey } from '../../lambda/sources/queue/config';
-import { Stream, type StreamLike } from '../stream/stream';
 import { report } from '../validation/problems';
 
 /** Catches the empty step, and the `$.a`, `/a` and `a[0]` of other tools, which would match no record. */
 const FIELD_PATH = /^(?!\$\.|\/)[^.[\]]+(\.[^.[\]]+)*$/;
-
-/** Plain JavaScript can leave it out. */
-export function checkTarget(scope: Construct, to: StreamLike | undefined): StreamLike {
-  if (to) return to;
-  report(scope, { code: 'REQUIRED', setting: 'to', value: to, fix: 'Give the stream to write.' });
-  return new Stream(scope, 'Missing');
-}
 
 export function checkKeyField(scope: Construct, path: string | undefined): void {
   if (path === undefined || (typeof path === 'string' && (Token.isUnresolved(path) || FIELD_PATH.test(path)))) return;

@@ -2,6 +2,7 @@ import type { Duration } from 'aws-cdk-lib';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { MessageKey } from '../../lambda/sources/queue/config';
+import type { OnRecordError } from '../../lambda/stage/config';
 import type { StageProps } from '../stage/stage';
 import type { StreamLike } from '../stream/stream';
 
@@ -50,6 +51,11 @@ export interface QueueSourceProps extends StageProps {
    * @default false
    */
   readonly wrap?: boolean;
+  /**
+   * What happens to a message that cannot go into the stream. `discard` loses it. `stop`, on a FIFO queue, holds its group.
+   * @default 'deadLetter'
+   */
+  readonly onRecordError?: OnRecordError;
   /**
    * Where the SQS and SNS extended clients leave large payloads. Pointers to any other place are not followed.
    * @default - `large-messages/<stage name>/` in the work bucket

@@ -6,10 +6,11 @@ import { EventSourceMapping } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { QueueSourceConfig } from '../../lambda/sources/queue/config';
+import { ON_RECORD_ERROR } from '../../lambda/stage/config';
 import { Stage } from '../stage/stage';
 import { type BucketArea, createBucket, grantObjects } from '../storage/bucket';
-import { checkRange } from '../validation/problems';
-import { checkMessageKey, checkTarget } from './checks';
+import { checkChoice, checkRange } from '../validation/problems';
+import { checkMessageKey } from './checks';
 import type { QueueSourceProps } from './queue-source-props';
 import { createQueues, differ, existingQueues, isFifo, QUEUE_RETENTION } from './queues';
 import { defaultTimeout, timingOf } from './timing';
@@ -61,8 +62,10 @@ export class QueueSource extends Stage {
     this.#addQueueAlarms();
 
     checkMessageKey(this, props.partitionKey);
+    // A standard queue has no order that could stop.
+    const policies = ON_RECORD_ERROR.filter((policy) => fifo || policy !== 'stop');
     this.configure<QueueSourceConfig>({
-      to: this.writeTo(checkTarget(this, props.to)),
+      to: this.writeTo(props.to),
       queueArn: queue.queueArn,
       queueUrl: queue.queueUrl,
       deadLetterQueueArn: deadLetterQueue?.queueArn,
@@ -73,6 +76,7 @@ export class QueueSource extends Stage {
       partitionKey: props.partitionKey ?? (fifo ? { messageGroup: true } : undefined),
       unwrapSns: props.unwrapSns,
       wrap: props.wrap,
+      onRecordError: checkChoice(this, 'onRecordError', props.onRecordError, policies),
     });
   }
 
