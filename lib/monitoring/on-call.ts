@@ -53,7 +53,7 @@ function grantStage(grantee: IGrantable, stage: Stage): void {
     Grant.addToPrincipal({ grantee, actions, resourceArns: [resource] });
   // A stage deletes the dead letters that it replays, so no one else needs to change them, or its state.
   allow(stage.function.functionArn, 'lambda:InvokeFunction');
-  allow(stage.function.logGroup.logGroupArn, 'logs:FilterLogEvents');
+  allow(stage.logGroup.logGroupArn, 'logs:FilterLogEvents');
   grantObjects(grantee, stage.deadLetters, 'read');
   grantState(grantee, stateTable, stage.stageName, 'read', 'list');
   if (stage.inputs.length > 0) grantObjects(grantee, { bucket: workBucket, prefix: MAPPING_FAILURES_PREFIX }, 'read');
