@@ -1,12 +1,13 @@
 import { Duration, type RemovalPolicy, type Size } from 'aws-cdk-lib';
 import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
-import { type IRole, ManagedPolicy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 import { CONFIG_VARIABLE } from '../../lambda/stage/config';
 import { checkDuration, checkRange, report } from '../validation/problems';
 import { type BundlingOptions, HANDLER } from './bundle';
+import { executionRole } from './role';
 
 /** Given for one stage, or on the pipeline for all of them. The stage's own value wins. */
 export interface FunctionSettings {
@@ -90,11 +91,8 @@ export function createFunction(
     report(scope, { code: 'RESERVED_VARIABLE', setting: 'environment', value: CONFIG_VARIABLE, fix });
   }
   const logGroup = new LogGroup(scope, 'Logs', { retention: logRetention, removalPolicy });
-  const role = settings.role ?? new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  const role = executionRole(scope, settings);
   logGroup.grantWrite(role);
-  if (settings.vpc) {
-    role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName('service-role/AWSLambdaVPCAccessExecutionRole'));
-  }
   return new lambda.Function(scope, 'Function', {
     ...passedOn,
     description: `Tailrace: ${scope.node.path}`.slice(0, 256),
