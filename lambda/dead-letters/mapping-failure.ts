@@ -1,4 +1,4 @@
-/** What Lambda writes to the work bucket when it gives up on a batch, as it does on a record too large for an event. */
+/** What Lambda writes to the failure bucket when it gives up on a batch, as it does on a record too large for an event. */
 export interface MappingFailure {
   readonly requestContext: {
     readonly functionArn: string;

@@ -18,8 +18,8 @@ export async function rescueMappingFailures(
   { functionName }: Invocation,
 ): Promise<void> {
   const { objects, clock, telemetry } = services;
-  for await (const { key } of listAll(objects, config.workBucket, MAPPING_FAILURES_PREFIX)) {
-    const object = await objects.get(config.workBucket, key);
+  for await (const { key } of listAll(objects, config.failureBucket, MAPPING_FAILURES_PREFIX)) {
+    const object = await objects.get(config.failureBucket, key);
     const failure: MappingFailure | undefined = object && JSON.parse(object.bytes.toString());
     if (!failure || functionNameOf(failure) !== functionName) continue;
 
@@ -37,7 +37,7 @@ export async function rescueMappingFailures(
       telemetry.count('RecordsIn');
       telemetry.count('DeadLetters');
     }
-    await objects.delete(config.workBucket, [key]);
+    await objects.delete(config.failureBucket, [key]);
   }
 }
 

@@ -11,10 +11,12 @@ export type TakeOverConfig = { readonly optional?: boolean } & (
 export interface ReadingConfig extends StageConfig {
   readonly inputs: readonly StreamConfig[];
   readonly enhancedFanOut: boolean;
+  /** Where Lambda reports a batch that it gave up on. */
+  readonly failureBucket: string;
   /** Where the mappings start, in epoch seconds. Absent means at the oldest record. */
   readonly startTime?: string;
   readonly takeOver?: TakeOverConfig;
 }
 
-/** Where, in the work bucket, Lambda reports a batch that it gave up on. */
+/** What Lambda starts the key of each report with. */
 export const MAPPING_FAILURES_PREFIX = 'aws/lambda/';

@@ -48,17 +48,19 @@ function grantManifest(grantee: IGrantable, member: Member): void {
 }
 
 function grantStage(grantee: IGrantable, stage: Stage): void {
-  const { stateTable, workBucket } = stage.workspace;
+  const { workspace } = stage;
   const allow = (resource: string, ...actions: string[]): Grant =>
     Grant.addToPrincipal({ grantee, actions, resourceArns: [resource] });
   // A stage deletes the dead letters that it replays, so no one else needs to change them, or its state.
   allow(stage.function.functionArn, 'lambda:InvokeFunction');
   allow(stage.logGroup.logGroupArn, 'logs:FilterLogEvents');
   grantObjects(grantee, stage.deadLetters, 'read');
-  grantState(grantee, stateTable, stage.stageName, 'read', 'list');
-  if (stage.inputs.length > 0) grantObjects(grantee, { bucket: workBucket, prefix: MAPPING_FAILURES_PREFIX }, 'read');
+  grantState(grantee, workspace.stateTable, stage.stageName, 'read', 'list');
+  if (stage.inputs.length > 0) {
+    grantObjects(grantee, { bucket: workspace.failureBucket, prefix: MAPPING_FAILURES_PREFIX }, 'read');
+  }
   for (const stream of new Set([...stage.inputs, ...stage.outputs])) {
-    if (stream.workspace !== stage.workspace) grantStream(grantee, stream, false);
+    if (stream.workspace !== workspace) grantStream(grantee, stream, false);
   }
   if (!isQueueSource(stage)) return;
   stage.grantSend(grantee);

@@ -1,6 +1,6 @@
 import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { Bucket } from 'aws-cdk-lib/aws-s3';
+import type { Bucket, IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { createAlarmTopic } from '../monitoring/alarms';
@@ -43,6 +43,7 @@ export class Workspace extends Construct {
   readonly stages: Stage[] = [];
   #stateTable?: ITable;
   #workBucket?: Bucket;
+  #failureBucket?: IBucket;
   #alarmTopic?: ITopic;
 
   constructor(
@@ -65,6 +66,15 @@ export class Workspace extends Construct {
   get workBucket(): Bucket {
     this.#workBucket ??= createBucket(this, 'Work', this.protection());
     return this.#workBucket;
+  }
+
+  /**
+   * Where Lambda reports a batch that it gave up on. Lambda demands a role that may write anywhere in that bucket, so
+   * in the work bucket one stage could overwrite another's records.
+   */
+  get failureBucket(): IBucket {
+    this.#failureBucket ??= createBucket(this, 'Failures', this.protection());
+    return this.#failureBucket;
   }
 
   get alarmTopic(): ITopic {

@@ -76,15 +76,16 @@ export abstract class ReadingStage extends Stage {
         checkDuration(this, 'batchingWindow', props.batchingWindow, [Duration.seconds(0), Duration.minutes(5)]) ??
         defaults.batchingWindow,
     };
-    const { stateTable, workBucket } = this.workspace;
+    const { stateTable, failureBucket } = this.workspace;
     grantState(this, stateTable, this.stageName, 'read', 'write');
-    grantObjects(this, { bucket: workBucket, prefix: MAPPING_FAILURES_PREFIX }, 'put', 'read', 'delete');
+    grantObjects(this, { bucket: failureBucket, prefix: '' }, 'put');
+    grantObjects(this, { bucket: failureBucket, prefix: MAPPING_FAILURES_PREFIX }, 'read', 'delete');
 
     for (const stream of this.inputs) {
       const scope = new Construct(this, `From${stream.stream.node.addr.slice(2, 10)}`);
       stream.grantRead(this);
-      // Lambda's poller calls it, with the function's role.
-      stream.grant(this, 'kinesis:DescribeStream');
+      // Lambda checks the function's role for these before it creates a mapping.
+      stream.grant(this, 'kinesis:DescribeStream', 'kinesis:ListStreams');
       const fanOut = props.enhancedFanOut ? createFanOutConsumer(scope, stream, this) : undefined;
       if (fanOut) this.fanOutConsumers.push(fanOut);
       // Retries and record age stay unlimited, and each shard has one batch at a time: its checkpoint needs both.
@@ -95,7 +96,7 @@ export abstract class ReadingStage extends Stage {
         startingPosition: startTime ? MappingStart.AT_TIMESTAMP : MappingStart.TRIM_HORIZON,
         startingPositionTimestamp: startTime ? toNumber(startTime) : undefined,
         reportBatchItemFailures: true,
-        onFailure: { bind: () => ({ destination: workBucket.bucketArn }) },
+        onFailure: { bind: () => ({ destination: failureBucket.bucketArn }) },
         supportS3OnFailureDestination: true,
         metricsConfig: { metrics: [MetricType.EVENT_COUNT] },
       });
@@ -107,6 +108,7 @@ export abstract class ReadingStage extends Stage {
     return {
       inputs: this.inputs.map((stream) => stream.config),
       enhancedFanOut: props.enhancedFanOut ?? false,
+      failureBucket: failureBucket.bucketName,
       startTime,
       takeOver: props.takeOver && takeOverFrom(this, props.takeOver),
     };
@@ -138,9 +140,9 @@ export abstract class ReadingStage extends Stage {
     const dimensionsMap = { EventSourceMappingUUID: mapping.eventSourceMappingId };
     this.addAlarm(`Dropped${id}`, {
       metric: new Metric({ namespace: 'AWS/Lambda', metricName: 'DroppedEventCount', dimensionsMap, statistic: 'Sum' }),
-      meaning: 'Lambda could not deliver records to the function or to the work bucket.',
+      meaning: 'Lambda could not deliver records to the function or to the failure bucket.',
       nextStep:
-        "check the role's access to the work bucket and its key, then read the records from the stream before they expire.",
+        "check the role's access to the failure bucket and its key, then read the records from the stream before they expire.",
     });
   }
 }

@@ -76,7 +76,7 @@ test("the pipeline's key, VPC and settings reach every stage, and a stage's own 
   expect(functions[1].Environment.Variables).toMatchObject({ SHARED: '1', OWN: '1', BOTH: 'stage' });
 });
 
-test('stream mappings start at the oldest record, never give up, and report to the work bucket', () => {
+test('stream mappings start at the oldest record, never give up, and report to the failure bucket', () => {
   const mappings = resourcesOf(wholePipeline(newStack()), 'AWS::Lambda::EventSourceMapping').slice(1);
   expect(mappings).toHaveLength(2);
   for (const { Properties } of mappings) {
@@ -84,7 +84,7 @@ test('stream mappings start at the oldest record, never give up, and report to t
       StartingPosition: 'TRIM_HORIZON',
       FunctionResponseTypes: ['ReportBatchItemFailures'],
     });
-    expect(JSON.stringify(Properties.DestinationConfig)).toMatch('WebWorkspaceWork');
+    expect(JSON.stringify(Properties.DestinationConfig)).toMatch('WebWorkspaceFailures');
     expect(Object.keys(Properties).join()).not.toMatch(/Retry|RecordAge|Parallelization/);
   }
 });

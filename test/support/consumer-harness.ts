@@ -13,6 +13,7 @@ export function consumerHarness(handler, { processor = {}, ...overrides } = {}) 
     ...stageConfig('consumer'),
     inputs: [{ stream: input, largeItems }],
     enhancedFanOut: false,
+    failureBucket: 'failures',
     routes: { '': output },
     concurrency: 10,
     attempts: 5,

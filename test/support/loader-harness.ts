@@ -11,6 +11,7 @@ export const loaderConfig = ({ buffer = {}, destination = {}, ...settings } = {}
   ...stageConfig('loader', 'Lake'),
   inputs: [{ stream: streamArn('clicks') }],
   enhancedFanOut: false,
+  failureBucket: 'failures',
   purpose: 'decoded',
   compression: 'gzip',
   partitionFormat: '',

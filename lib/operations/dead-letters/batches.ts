@@ -2,7 +2,7 @@ import pMap, { pMapSkip } from 'p-map';
 import { type ListedObject, listAll, type Objects } from '../../../lambda/aws/objects';
 import { streamNameOf } from '../../../lambda/aws/streams';
 import { functionNameOf, type MappingFailure } from '../../../lambda/dead-letters/mapping-failure';
-import { MAPPING_FAILURES_PREFIX } from '../../../lambda/shards/config';
+import { MAPPING_FAILURES_PREFIX, type ReadingConfig } from '../../../lambda/shards/config';
 import { compareSequenceNumbers } from '../../../lambda/shards/position';
 import type { StageEntry } from '../../manifest/entries';
 import { readsStreams } from '../deployment';
@@ -12,6 +12,7 @@ import type { Summary } from './summary';
 /** A batch that Lambda gave up on. The stage's next sweep makes a dead letter of each of its records. */
 export interface DeadBatch extends Summary {
   readonly kind: 'batch';
+  readonly bucket: string;
   readonly key: string;
   readonly functionName?: string;
   readonly place: MappingFailure['KinesisBatchInfo'];
@@ -22,9 +23,9 @@ export function batchFinder(objects: Objects): (stage: StageEntry) => Promise<De
   const byBucket = new Map<string, Promise<DeadBatch[]>>();
   return async (stage) => {
     if (!readsStreams(stage)) return [];
-    const { workBucket } = stage.config;
-    const batches = byBucket.get(workBucket) ?? readBatches(objects, workBucket);
-    byBucket.set(workBucket, batches);
+    const { failureBucket } = stage.config as ReadingConfig;
+    const batches = byBucket.get(failureBucket) ?? readBatches(objects, failureBucket);
+    byBucket.set(failureBucket, batches);
     return (await batches).filter(({ functionName }) => functionName === stage.functionName);
   };
 }
@@ -44,7 +45,7 @@ function readBatches(objects: Objects, bucket: string): Promise<DeadBatch[]> {
     const object = await objects.get(bucket, key);
     if (!object) return pMapSkip;
     try {
-      return toBatch(key, JSON.parse(object.bytes.toString()));
+      return toBatch(bucket, key, JSON.parse(object.bytes.toString()));
     } catch {
       // The parser's own message would quote the payload.
       throw new Error(`s3://${bucket}/${key} is not a failure report of Lambda's: move it out of that folder`);
@@ -54,7 +55,7 @@ function readBatches(objects: Objects, bucket: string): Promise<DeadBatch[]> {
   return pMap(listAll(objects, bucket, MAPPING_FAILURES_PREFIX), read, { concurrency: 4 });
 }
 
-function toBatch(key: string, failure: MappingFailure): DeadBatch {
+function toBatch(bucket: string, key: string, failure: MappingFailure): DeadBatch {
   const { requestContext, KinesisBatchInfo: place } = failure;
   return {
     kind: 'batch',
@@ -65,6 +66,7 @@ function toBatch(key: string, failure: MappingFailure): DeadBatch {
       name: 'Undelivered',
       message: `Lambda gave up on a batch of ${place.batchSize}: ${requestContext.condition}`,
     },
+    bucket,
     key,
     functionName: functionNameOf(failure),
     place,

@@ -69,13 +69,14 @@ async function detailsOf({ services }: Deployment, { stage, letter }: Found): Pr
 }
 
 function describe({ name, stage, letter }: Found, details: Details): string[] {
+  const bucket = letter.kind === 'batch' ? letter.bucket : stage.config.workBucket;
   const fields = {
     stage: name,
     id: letter.id,
     failedAt: letter.failedAt,
     attempts: letter.attempts,
     ...details.place,
-    object: letter.kind === 'message' ? undefined : `s3://${stage.config.workBucket}/${letter.key}`,
+    object: letter.kind === 'message' ? undefined : `s3://${bucket}/${letter.key}`,
     logGroup: stage.logGroup,
   };
   const rows = Object.entries(fields)

@@ -266,7 +266,7 @@ describe('replay', () => {
 describe('a batch that Lambda gave up on', () => {
   const report = (harness, functionName, { sequenceNumber }, payload?) =>
     harness.objects.put(
-      'work',
+      'failures',
       `aws/lambda/${functionName}/failure`,
       Buffer.from(
         JSON.stringify({
@@ -295,7 +295,7 @@ describe('a batch that Lambda gave up on', () => {
     expect(harness.deadLetters()).toMatchObject([
       { error: { name: 'Undelivered' }, payload: { text: '{"n":1,"key":"k0"}' } },
     ]);
-    expect(harness.objects.keys('work', 'aws/')).toEqual(['aws/lambda/other/failure']);
+    expect(harness.objects.keys('failures', 'aws/')).toEqual(['aws/lambda/other/failure']);
   });
 
   test('is taken from the report once it has left the stream', async () => {

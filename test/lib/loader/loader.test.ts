@@ -40,7 +40,7 @@ test('by default it keeps a new bucket, gathers for a minute and sweeps every mi
   template.hasResourceProperties('AWS::Events::Rule', { ScheduleExpression: 'rate(1 minute)' });
   template.hasResourceProperties('AWS::CloudWatch::Alarm', { MetricName: 'OverdueBuffers' });
   const buckets = resourcesOf(template, 'AWS::S3::Bucket');
-  expect(buckets.map(([, bucket]) => bucket.DeletionPolicy)).toEqual(['Retain', 'Retain']);
+  expect(buckets.map(([, bucket]) => bucket.DeletionPolicy)).toEqual(['Retain', 'Retain', 'Retain']);
   const rules = buckets.flatMap(([, bucket]) => bucket.Properties.LifecycleConfiguration.Rules);
   expect(rules.filter((rule) => rule.ExpirationInDays && !rule.Prefix.startsWith('large-items/'))).toEqual([]);
 });
@@ -71,7 +71,9 @@ test('removal drains after the mappings are gone, and before the function, its p
   const [[drainId, drain]] = resourcesOf(template, 'Custom::TailraceDrain');
   const mappings = resourcesOf(template, 'AWS::Lambda::EventSourceMapping');
   expect(mappings.map(([, mapping]) => mapping.DependsOn.includes(drainId))).toEqual([true, true]);
-  const emptiers = resourcesOf(template, 'Custom::S3AutoDeleteObjects').map(([id]) => id);
+  const emptiers = resourcesOf(template, 'Custom::S3AutoDeleteObjects')
+    .map(([id]) => id)
+    .filter((id) => /WorkAuto|FilesAuto/.test(id));
   expect(emptiers).toHaveLength(2);
   expect(drain.DependsOn).toEqual(expect.arrayContaining(emptiers));
   const [[policyId]] = resourcesOf(template, 'AWS::IAM::Policy');

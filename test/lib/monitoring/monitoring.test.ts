@@ -105,7 +105,7 @@ describe('a pipeline with every kind of stage', () => {
       'kms:Decrypt': ['Key', 'OwnKey'],
       'kms:GenerateDataKey': ['Key', 'OwnKey'],
       's3:GetObject': [
-        'WebWorkspaceWork/aws/lambda/*',
+        'WebWorkspaceFailures/aws/lambda/*',
         ...stages.map((stage) => `WebWorkspaceWork/dead-letters/${stage}/*`),
         ...largeItems,
       ],

@@ -49,7 +49,7 @@ function reportFailure({ harness }, key, { shardId, sequenceNumber }) {
       batchSize: 1,
     },
   };
-  return harness.objects.put('work', `aws/lambda/${key}`, Buffer.from(JSON.stringify(failure)));
+  return harness.objects.put('failures', `aws/lambda/${key}`, Buffer.from(JSON.stringify(failure)));
 }
 
 test('replay goes in stream order, to the stage that failed, and a repeat does nothing', async () => {
