@@ -1,0 +1,93 @@
+import { deadLetterPrefix } from '../../lambda/dead-letters/dead-letter';
+import { chunkPrefix, receiptPrefix } from '../../lambda/loader/config';
+import { localArn } from '../../lib/local/app/names';
+import { withLocalPipeline } from '../../lib/local/local-pipeline';
+import { temporaryFolder } from '../support/stacks';
+import { synthesize } from './iam/app';
+import { exercise } from './iam/exercise';
+import { grantsOf, refused, unused } from './iam/judge';
+import { needsOfLambda, needsOfRequest, withKeyNeeds } from './iam/needs';
+
+const STAGES = ['Inbox', 'Pages', 'Relay', 'Files'];
+const PATHS = ['Own', 'Imported'].flatMap((stack) => STAGES.map((stage) => `${stack}/Web/${stage}`));
+
+/** By construct path. */
+const functions = {};
+
+beforeAll(async () => {
+  // The constructs' own test runs CloudFormation's rules, which take seconds.
+  process.env.CDK_VALIDATION = 'false';
+  const heard = [];
+  const onRequest = (request, stage) => heard.push({ request, stage });
+  await withLocalPipeline(synthesize(temporaryFolder()), { onRequest }, async (pipeline) => {
+    await exercise(pipeline);
+    const { app, stages } = pipeline;
+    for (const stage of stages) {
+      const called = heard.filter((call) => call.stage === stage).flatMap(({ request }) => needsOfRequest(request));
+      const needs = withKeyNeeds(app, [...called, ...needsOfLambda(stage)]);
+      functions[stage.entry.path] = {
+        config: stage.entry.config,
+        grants: grantsOf(app, stage.entry.functionName),
+        called,
+        needs: [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()],
+      };
+    }
+  });
+});
+
+describe.each(PATHS)('the role of %s', (path) => {
+  test('allows every call that the function made, and those that AWS makes for it', async () => {
+    const { grants, needs } = functions[path];
+    expect(await refused(grants, needs)).toEqual([]);
+  });
+
+  test('allows nothing else', async () => {
+    const { grants, needs } = functions[path];
+    expect(await unused(grants, needs)).toEqual([]);
+  });
+
+  test("does not reach another stage's state, chunks or dead letters", async () => {
+    const { grants, config } = functions[path];
+    // A name that starts like its own must not match either.
+    const others = [...STAGES.filter((name) => name !== config.stage), `${config.stage}2`];
+    const trespasses = others.flatMap((name) => [
+      ...['dynamodb:GetItem', 'dynamodb:PutItem', 'dynamodb:Query'].map((action) => ({
+        action,
+        resource: localArn('dynamodb', `table/${config.stateTable}`),
+        context: { 'dynamodb:LeadingKeys': [name] },
+      })),
+      ...[deadLetterPrefix(name), chunkPrefix(name), receiptPrefix(name)].flatMap((prefix) =>
+        ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'].map((action) => ({
+          action,
+          resource: `arn:aws:s3:::${config.workBucket}/${prefix}any`,
+        })),
+      ),
+    ]);
+    expect(await refused(grants, trespasses)).toHaveLength(trespasses.length);
+  });
+});
+
+test('the stages that read streams did so themselves, so those grants were not only taken on trust', () => {
+  for (const path of PATHS.filter((each) => /Relay|Files/.test(each))) {
+    expect(functions[path].called.map(({ action }) => action)).toEqual(
+      expect.arrayContaining(['kinesis:ListShards', 'kinesis:GetShardIterator', 'kinesis:GetRecords']),
+    );
+  }
+});
+
+describe('the check can fail', () => {
+  test('without any one of its grants, a role is refused something', async () => {
+    const { grants, needs } = functions['Own/Web/Files'];
+    for (const { Action, Resource } of grants) {
+      const rest = grants.filter((grant) => grant.Action !== Action || grant.Resource !== Resource);
+      const affected = needs.filter(({ action }) => action === Action);
+      expect([Action, Resource, (await refused(rest, affected)).length > 0]).toEqual([Action, Resource, true]);
+    }
+  });
+
+  test('a grant too many is named', async () => {
+    const { grants, needs } = functions['Own/Web/Inbox'];
+    const extra = { Effect: 'Allow', Action: 's3:PutObject', Resource: 'arn:aws:s3:::elsewhere/*' };
+    expect(await unused([...grants, extra], needs)).toEqual(['s3:PutObject on arn:aws:s3:::elsewhere/*']);
+  });
+});
