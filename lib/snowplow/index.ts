@@ -1,1 +1,1 @@
-export {};
+export { SnowplowLoader, type SnowplowLoaderProps } from './snowplow-loader';

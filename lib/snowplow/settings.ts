@@ -20,8 +20,9 @@ export class Settings {
     return isExact && !(value.kind === 'scalar' && value.value === null);
   }
 
-  isObject(key: string): boolean {
-    return this.has(key) && this.#find(key).value.kind === 'object';
+  keysOf(key: string): string[] {
+    const { value, isExact } = this.#find(key);
+    return isExact && value.kind === 'object' ? [...value.members.keys()] : [];
   }
 
   /** Notes those of the keys that are missing. */
