@@ -33,7 +33,7 @@ describe('reading', () => {
   test('every key of a full config takes effect', () => {
     const { config, problems, warnings } = readSnowplowConfig(ENRICHED, VARIABLES);
     expect(problems).toEqual([]);
-    expect(warnings).toEqual([expect.stringMatching(/:46: .*hostname is '127.0.0.1'. Under Lambda/)]);
+    expect(warnings).toEqual([expect.stringMatching(/:45: .*hostname is '127.0.0.1'. Under Lambda/)]);
     expect(config).toEqual({
       region: 'us-east-2',
       appName: 'quillon-prod-s3-enriched',
