@@ -27,7 +27,8 @@ export interface ReadingStageProps extends StageProps {
   readonly enhancedFanOut?: boolean;
   /**
    * Where to start in a shard that has no checkpoint. Do not change it on a deployed stage: Lambda refuses the second
-   * mapping that CloudFormation would create. Add a stage with a new id instead.
+   * mapping that CloudFormation would create. Add a stage with a new id instead. With `takeOver`, it applies only if
+   * that is optional and the old table does not exist at the first deployment.
    * @default 'oldest'
    */
   readonly startingPosition?: StartingPosition;
@@ -69,7 +70,7 @@ export abstract class ReadingStage extends Stage {
       const fix = 'A KCL table holds the checkpoints of one stream. Use one stage for each stream.';
       report(this, { code: 'CONFLICT', setting: 'from', value: props.from, fix });
     }
-    const startTime = startTimeOf(this, props.startingPosition);
+    const startTime = startTimeOf(this, props.startingPosition, props.takeOver);
     const batching = {
       batchSize: checkRange(this, 'batchSize', props.batchSize, [1, 10_000]) ?? defaults.batchSize,
       maxBatchingWindow:

@@ -3,8 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Duration, Size } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
+import { Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Key } from 'aws-cdk-lib/aws-kms';
-import { Pipeline, SnowplowLoader } from '../../../lib';
+import { Loader, Pipeline, SnowplowLoader } from '../../../lib';
 import { synthesizeConfig } from '../../../lib/snowplow/app';
 import { readSnowplowConfig } from '../../../lib/snowplow/config';
 import { newStack, problemsOf, temporaryFolder } from '../../support/stacks';
@@ -219,6 +220,27 @@ describe('the construct', () => {
       bad: 'kms:GenerateDataKey',
       bucket: 'kms:GenerateDataKey,kms:Decrypt',
     });
+  });
+
+  test.each([
+    ['LATEST', undefined],
+    ['{ AT_TIMESTAMP.timestamp = "2024-03-01T00:00:00Z" }', '1709251200'],
+  ])('position %s gives way to the old table, so that nothing after its checkpoints is skipped', (position, Time) => {
+    const stack = newStack();
+    new SnowplowLoader(stack, 'Raw', { config: saved(`${rawText}input.position = ${position}`) });
+    const template = Template.fromStack(stack);
+    const [[id, { Properties }]] = Object.entries(template.findResources('Custom::TailraceStartTime'));
+    expect(Properties).toEqual({ ServiceToken: expect.anything(), OldTable: 'tidewater-raw-archiver', Time });
+    template.hasResourceProperties('AWS::Lambda::EventSourceMapping', { StartingPositionTimestamp: { Ref: id } });
+    expect(JSON.stringify(template.findResources('AWS::IAM::Policy'))).toContain('"dynamodb:DescribeTable"');
+  });
+
+  test('a take-over that is not optional refuses a later start', () => {
+    const stack = newStack();
+    const from = new Pipeline(stack, 'Archive').addStream('Events');
+    const takeOver = { kclTable: Table.fromTableName(stack, 'Old', 'old') };
+    new Loader(stack, 'Loader', { from, takeOver, startingPosition: 'latest' });
+    expect(problemsOf(stack)).toEqual([expect.stringMatching(/^CONFLICT: startingPosition is 'latest'/)]);
   });
 
   test.each([
