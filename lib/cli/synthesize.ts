@@ -22,16 +22,19 @@ export async function withAssembly<Result>(
   use: (directory: string) => Promise<Result>,
 ): Promise<Result> {
   const project = readSettings('cdk.json') as { app?: string; context?: Context };
-  const app = options.app ?? project.app;
-  if (!app) throw new Error('There is no app to run: use a folder that has a cdk.json, or give --app or --config.');
-  if (isAssembly(app)) return use(resolve(app));
+  const { config, app = project.app ?? '' } = options;
+  if (config === undefined) {
+    if (!app) throw new Error('There is no app to run: use a folder that has a cdk.json, or give --app or --config.');
+    if (isAssembly(app)) return use(resolve(app));
+  }
 
   const context = { ...CLI_CONTEXT, ...readSettings('cdk.context.json'), ...project.context, ...options.context };
   const directory = mkdtempSync(join(tmpdir(), 'tailrace-'));
   const remove = (): void => rmSync(directory, { recursive: true, force: true });
   process.once('exit', remove);
   try {
-    await runApp(app, directory, context);
+    if (config === undefined) await runApp(app, directory, context);
+    else (await import('../snowplow/app')).synthesizeConfig(config, directory, context);
     // The project's packages stand in for those that a layer or the runtime would give a function.
     const packages = packageFolders(process.cwd()).find(existsSync);
     if (packages) symlinkSync(packages, join(directory, 'node_modules'), 'junction');

@@ -38,7 +38,10 @@ function start(app, flags, { input = '', cwd = mkdtempSync(join(root, 'run-')) }
     AWS_ENDPOINT_URL_S3: 'http://127.0.0.1:0',
     AWS_REGION: 'eu-west-1',
   };
-  const child = spawn(process.execPath, [CLI, 'run', '--app', join(root, app), ...flags], { cwd, env });
+  const child = spawn(process.execPath, [CLI, 'run', ...(app ? ['--app', join(root, app)] : []), ...flags], {
+    cwd,
+    env,
+  });
   let stdout = '';
   child.stdout.on('data', (chunk) => (stdout += chunk));
   const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr, [code]]) => ({
@@ -146,6 +149,16 @@ test('runs an app of several stacks, with imported resources, an origin and moni
     'Not run here: Prod/Storage/Nested/Report: a function outside the pipeline',
   ]);
   expect(stdout).toMatch(/\d+ for StatsD, \d+ for Snowplow/);
+});
+
+test('runs a Snowplow config, with its endpoints and monitoring kept on this machine', async () => {
+  const config = join(__dirname, '../snowplow/fixtures/v2-enriched-monitoring.json');
+  const { code, stdout, cwd } = await run(undefined, ['--config', config, '-i', 'Input=in.txt'], {
+    input: 'a\tb\nc\td',
+  });
+  expect(code).toBe(0);
+  expect(execFileSync('gzip', ['-dc', ...filesIn(join(cwd, 'out/Loader'))]).toString()).toBe('a\tb\nc\td\n');
+  expect(stdout).toMatch(/\d+ for StatsD/);
 });
 
 test('serves the SDK until it is interrupted, then flushes and writes the files', async () => {
