@@ -125,7 +125,9 @@ class StackScope {
       case 'AWS::SNS::Topic':
         return this.#arn(id);
       case 'Custom::TailraceStartTime':
-        return String(Math.floor(this.surroundings.deployedAt / 1000));
+        return (
+          this.#resolve(this.#resource(id).Properties?.Time) ?? String(Math.floor(this.surroundings.deployedAt / 1000))
+        );
       default:
         return this.#name(id);
     }

@@ -20,6 +20,7 @@ function resolve(Value) {
       Stream: { Type: 'AWS::Kinesis::Stream', Properties: { Name: 'clicks' } },
       Queue: { Type: 'AWS::SQS::Queue', Properties: { FifoQueue: true } },
       Start: { Type: 'Custom::TailraceStartTime' },
+      Fixed: { Type: 'Custom::TailraceStartTime', Properties: { Time: '2' } },
     },
   };
   const stacks = [
@@ -38,6 +39,7 @@ test.each([
   [{ 'Fn::GetStackOutput': { StackName: 'Other', OutputName: 'Table' } }, 'orders'],
   [{ 'Fn::ImportValue': 'TheirStreamArn' }, expect.stringMatching(/^arn:aws:kinesis:.*:stream\/external-/)],
   [{ Ref: 'Start' }, '5'],
+  [{ Ref: 'Fixed' }, '2'],
   [{ Ref: 'Queue' }, expect.stringMatching(/^http:\/\/127.0.0.1:1\/000000000000\/main-queue-\w+\.fifo$/)],
   [
     { 'Fn::Join': ['', ['https://sqs.eu-west-1.', { Ref: 'AWS::URLSuffix' }, '/111122223333/theirs']] },
