@@ -1,0 +1,28 @@
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { printLines, type Terminal } from '../../operations/terminal';
+import { appFiles } from './app-template';
+import { stageFiles } from './stage-template';
+
+/** Writes every file of a scaffold or, if one of them exists, none. */
+export async function init(kind: 'app' | 'stage', folder: string, { out }: Terminal): Promise<void> {
+  const words = basename(resolve(folder)).toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const packageName = words.join('-') || `my-${kind}`;
+  // A stack's name must start with a letter.
+  const stackName = words.map((word) => word.replace(/^./, (letter) => letter.toUpperCase())).join('').replace(/^\d+/, '');
+  const files = Object.entries(kind === 'app' ? appFiles(packageName, stackName || 'MyApp') : stageFiles(packageName));
+
+  const taken = files.map(([name]) => name).filter((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));
+  if (taken.length > 0) {
+    throw new Error(`Nothing was written, because ${resolve(folder)} has ${taken.join(', ')}. Name a new folder.`);
+  }
+  for (const [name, text] of files) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text, { flag: 'wx' });
+  }
+  await printLines(out, [
+    `Wrote into ${resolve(folder)}:`,
+    ...files.map(([name]) => `  ${name}`),
+    'Next, in that folder: npm install && npm test',
+  ]);
+}
