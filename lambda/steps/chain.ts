@@ -107,6 +107,9 @@ export class ChainRunner {
       partitionKey: record.partitionKey,
       data,
       bytes: toBytes(exact(data)),
+      get text(): string {
+        return this.bytes.toString();
+      },
     }));
     return this.#writeInOrder(parts, context);
   }

@@ -70,6 +70,8 @@ export interface DestinationRecord<Data = unknown> {
   readonly data: Data;
   /** The input's exact bytes if no step changed it. */
   readonly bytes: Buffer;
+  /** `bytes` as UTF-8. */
+  readonly text: string;
 }
 
 export type DestinationDefinition<All extends Settings, Code extends string, Resource, In> = StageDefinition<

@@ -24,7 +24,8 @@ export function validate(options: AppOptions, { out, err }: Terminal): Promise<v
     );
     // The CDK CLI fails on these, though the app itself does not.
     const errors = at('error');
-    if (errors.length > 0) throw new Error([`The app has ${counted(errors.length, 'problem')}:`, ...errors].join('\n  '));
+    if (errors.length > 0)
+      throw new Error([`The app has ${counted(errors.length, 'problem')}:`, ...errors].join('\n  '));
     if (!existsSync(join(directory, TOPOLOGY_FILE))) throw new Error('The app has no Tailrace stream or stage.');
     await printLines(out, [`No problems in ${counted(assembly.stacksRecursively.length, 'stack')}.`]);
   });

@@ -10,6 +10,7 @@ import { controlPlane } from './cloud/control-plane';
 import type { AwsRequest } from './cloud/gateway';
 import { MonitoringSink } from './cloud/monitoring-sink';
 import { provision } from './cloud/provision';
+import { secretStore } from './cloud/secret-store';
 import type { FunctionDefinition } from './functions/instance';
 import { LocalFunction } from './functions/local-function';
 import { LocalStage } from './functions/local-stage';
@@ -28,6 +29,8 @@ export interface PipelineOptions {
   /** Gets the stages' output, line by line. */
   readonly print?: (line: string) => void;
   readonly verbose?: boolean;
+  /** What stages get from Secrets Manager and Parameter Store, by name or ARN. */
+  readonly secrets?: Readonly<Record<string, string>>;
   /** Hears of each AWS request that a stage makes, before it is served. */
   readonly onRequest?: (request: AwsRequest, stage: LocalStage) => void;
 }
@@ -35,7 +38,7 @@ export interface PipelineOptions {
 /** Deploys a cloud assembly on this machine, for as long as `use` takes. */
 export async function withLocalPipeline<Result>(
   assembly: string,
-  { port, print, verbose, onRequest }: PipelineOptions,
+  { port, print, verbose, secrets, onRequest }: PipelineOptions,
   use: (pipeline: LocalPipeline) => Promise<Result>,
 ): Promise<Result> {
   const cloud = await startCloud(port);
@@ -56,6 +59,7 @@ export async function withLocalPipeline<Result>(
       stages.push(new LocalStage(name, definition, code, { print: (line) => print?.(`[${name}] ${line}`), verbose }));
     }
     cloud.gateway.use(controlPlane(app, stages));
+    cloud.gateway.use(secretStore(secrets));
     cloud.gateway.use((request, next) => {
       const sender = stages.find(({ code }) => code.senderOf(request));
       if (sender) onRequest?.(request, sender);

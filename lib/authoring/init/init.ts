@@ -6,10 +6,16 @@ import { stageFiles } from './stage-template';
 
 /** Writes every file of a scaffold or, if one of them exists, none. */
 export async function init(kind: 'app' | 'stage', folder: string, { out }: Terminal): Promise<void> {
-  const words = basename(resolve(folder)).toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  const words =
+    basename(resolve(folder))
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
   const packageName = words.join('-') || `my-${kind}`;
   // A stack's name must start with a letter.
-  const stackName = words.map((word) => word.replace(/^./, (letter) => letter.toUpperCase())).join('').replace(/^\d+/, '');
+  const stackName = words
+    .map((word) => word.replace(/^./, (letter) => letter.toUpperCase()))
+    .join('')
+    .replace(/^\d+/, '');
   const files = Object.entries(kind === 'app' ? appFiles(packageName, stackName || 'MyApp') : stageFiles(packageName));
 
   const taken = files.map(([name]) => name).filter((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));

@@ -83,7 +83,9 @@ function sampleOfLines(start: ManifestEntry, lines: readonly Buffer[]): Sample {
 async function sampleDeployed(start: ManifestEntry, options: PreviewOptions, terminal: Terminal): Promise<Sample> {
   if (isOrigin(start)) return undefined;
   const deployment = await findDeployment(options);
-  const alike = deployment.entries.filter((entry) => (isQueueSource(start) ? isQueueSource(entry) : entry.kind === 'stream'));
+  const alike = deployment.entries.filter((entry) =>
+    isQueueSource(start) ? isQueueSource(entry) : entry.kind === 'stream',
+  );
   const deployed = resolveId(alike, options.from as string, isQueueSource(start) ? 'queue source' : 'stream');
   return deployed.kind === 'stream'
     ? { records: await sampleStream(deployed.config, deployment.services, options.limit, terminal) }
@@ -104,7 +106,10 @@ async function follow(
   if (sample && 'records' in sample) {
     if (stream?.kind === 'stream') await flow.enterStream(stream.config.stream, sample.records);
   } else if (stage) {
-    await flow.leaveStage(stage, sample ? previewQueueSource(stage, sample.messages, host) : previewOrigin(stage, limit, host));
+    await flow.leaveStage(
+      stage,
+      sample ? previewQueueSource(stage, sample.messages, host) : previewOrigin(stage, limit, host),
+    );
   }
   return flow;
 }

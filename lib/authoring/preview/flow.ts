@@ -24,7 +24,11 @@ export class Flow {
   ) {}
 
   /** `before` holds the stages that the records have passed, so that a loop is gone round once. */
-  async enterStream(stream: string, sample: readonly SampleRecord[], before: readonly LocalStage[] = []): Promise<void> {
+  async enterStream(
+    stream: string,
+    sample: readonly SampleRecord[],
+    before: readonly LocalStage[] = [],
+  ): Promise<void> {
     const records = sample.map((record) => ({
       streamName: streamNameOf(stream),
       shardId: 'shardId-000000000000',

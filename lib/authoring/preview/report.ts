@@ -61,7 +61,8 @@ function rowsOf(
     else if (step.outputs.length === 0) rows.push([step.name, '(nothing)']);
     for (const output of step.outputs ?? []) rows.push([step.name, output.to ?? brief(bytesOf(output))]);
   }
-  for (const output of key ? [] : outputs) rows.push([`to ${targetOf(output.to) ?? 'a stream'}`, brief(bytesOf(output))]);
+  for (const output of key ? [] : outputs)
+    rows.push([`to ${targetOf(output.to) ?? 'a stream'}`, brief(bytesOf(output))]);
   if (key) rows.push(['S3 key', key]);
   if (error) rows.push(['error', `${error.name}: ${error.message}`]);
   else if (outputs.length === 0 && steps.length === 0) rows.push(['out', '(nothing)']);

@@ -58,7 +58,9 @@ export async function previewConsumer(
   host: Host,
 ): Promise<Passage[]> {
   const decoded = records.filter(({ error }) => !error);
-  const event = { records: decoded.map(({ bytes, wire, ...place }) => ({ ...place, base64: bytes.toString('base64') })) };
+  const event = {
+    records: decoded.map(({ bytes, wire, ...place }) => ({ ...place, base64: bytes.toString('base64') })),
+  };
   const outcomes = await invoke(stage, {}, event, host);
   return records.map(({ bytes, error }) => ({
     input: bytes,

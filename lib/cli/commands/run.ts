@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { RunOptions } from '../../local/run';
 import { type AppOptions, addAppOptions } from '../app-options';
+import { addSecretsOption } from '../secrets-option';
 import { stopOnSignal } from '../stop-on-signal';
 
 interface Flags extends AppOptions, Omit<RunOptions, 'inputs'> {
@@ -8,7 +9,7 @@ interface Flags extends AppOptions, Omit<RunOptions, 'inputs'> {
 }
 
 export function addRunCommands(program: Command): void {
-  addAppOptions(program.command('run'))
+  addSecretsOption(addAppOptions(program.command('run')))
     .description('Run the app on this machine, with no AWS account')
     .option(
       '-i, --input <id=file>',

@@ -118,10 +118,10 @@ export async function replayMessages(
   return visitMessages(client, queues, filter, resend, signal);
 }
 
-async function receive(client: SQSClient, QueueUrl: string): Promise<Message[]> {
+export async function receive(client: SQSClient, QueueUrl: string, most = MAX_MESSAGES_IN_A_CALL): Promise<Message[]> {
   const command = new ReceiveMessageCommand({
     QueueUrl,
-    MaxNumberOfMessages: MAX_MESSAGES_IN_A_CALL,
+    MaxNumberOfMessages: most,
     VisibilityTimeout: HOLD_SECONDS,
     // With no wait, SQS asks only some of its servers, and an empty reply means nothing.
     WaitTimeSeconds: 1,
@@ -132,7 +132,7 @@ async function receive(client: SQSClient, QueueUrl: string): Promise<Message[]> 
 }
 
 /** An entry fails if its hold has lapsed, which leaves the message visible all the same. */
-async function release(client: SQSClient, QueueUrl: string, handles: readonly string[]): Promise<void> {
+export async function release(client: SQSClient, QueueUrl: string, handles: readonly string[]): Promise<void> {
   const releaseFrom = (start: number): Promise<unknown> => {
     const Entries = handles
       .slice(start, start + MAX_MESSAGES_IN_A_CALL)
