@@ -10,8 +10,8 @@ const KEY_ARN = /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/[\w-]+$/;
 const MAX_NAME_LENGTH = 100;
 
 /** Adds the stack for a Snowplow S3 loader's config. If the config has problems, it throws one error with them all. */
-export function addConfigStack(app: App, file: string): { stack: Stack; warnings: readonly string[] } {
-  const { config, problems, warnings } = readSnowplowConfig(file, process.env);
+export function addConfigStack(app: App, file: string): Stack {
+  const { config, problems } = readSnowplowConfig(file, process.env);
   if (problems.length > 0) throw new Error(problems.map((problem) => `BAD_CONFIG: ${problem}`).join('\n'));
   const stack = new Stack(app, stackNameOf(config.appName), {
     description: `Tailrace: loads ${config.streamName} into ${config.bucketName}`,
@@ -27,13 +27,13 @@ export function addConfigStack(app: App, file: string): { stack: Stack; warnings
     bucketEncryptionKey: contextKey(stack, 'bucketEncryptionKey'),
     tableEncryptionKey: contextKey(stack, 'tableEncryptionKey'),
   });
-  return { stack, warnings };
+  return stack;
 }
 
-/** Writes the cloud assembly for a config to `outdir`, and its warnings to standard error. */
+/** Writes the cloud assembly for a config to `outdir`. CDK prints its warnings. */
 export function synthesizeConfig(file: string, outdir: string, context: Record<string, unknown> = {}): void {
   const app = new App({ outdir, context, autoSynth: false });
-  for (const warning of addConfigStack(app, file).warnings) console.warn(`Warning: ${warning}`);
+  addConfigStack(app, file);
   app.synth();
 }
 
