@@ -1,6 +1,11 @@
 import { createHash } from 'node:crypto';
-import { type DeadLetter, readDeadLetter, type StreamPlace, wireRecordOf } from '../dead-letters/dead-letter';
-import { DecodeError } from '../format/decoder';
+import {
+  type DeadLetter,
+  readDeadLetter,
+  type StreamPlace,
+  summarize,
+  wireRecordOf,
+} from '../dead-letters/dead-letter';
 import type { ShardInputs } from '../shards/inputs';
 import type { ReplayResult } from '../stage/events';
 import { receiptPrefix } from './config';
@@ -18,50 +23,48 @@ import { REPLAY_SLOT } from './state';
  */
 export async function replay(run: Run, inputs: ShardInputs, keys: readonly string[]): Promise<ReplayResult> {
   const ledger = await Ledger.open(run, REPLAY_SLOT, REPLAY_SLOT);
+  // A key that failed has its error beside it.
   const outcomes = new Map<string, string | undefined>();
   let waiting = [...new Set(keys)];
-  await ledger.attempt(async () => {
-    while ((await settle(ledger, 'all')) && waiting.length > 0 && !run.isOutOfTime()) {
-      const slice = ledger.newSlice();
-      const taken = new Map<string, string | undefined>();
-      for (const key of waiting) {
-        taken.set(key, await take(run, inputs, slice, key));
-        if (slice.isFull || run.isOutOfTime()) break;
+  while ((await settle(ledger, 'all')) && waiting.length > 0 && !run.isOutOfTime()) {
+    const slice = ledger.newSlice();
+    const taken = new Map<string, string | undefined>();
+    for (const key of waiting) {
+      try {
+        await take(run, inputs, slice, key);
+        taken.set(key, undefined);
+      } catch (error) {
+        taken.set(key, summarize(error).message);
       }
-      if (slice.records > 0 && !(await ledger.commit(slice, undefined, true))) continue;
-      for (const [key, error] of taken) outcomes.set(key, error);
-      waiting = waiting.slice(taken.size);
+      if (slice.isFull || run.isOutOfTime()) break;
     }
-  });
+    if (slice.records > 0 && !(await ledger.commit(slice, undefined, true))) continue;
+    for (const [key, error] of taken) outcomes.set(key, error);
+    waiting = waiting.slice(taken.size);
+  }
   return {
     replayed: [...outcomes].flatMap(([key, error]) => (error === undefined ? [key] : [])),
     failed: [...outcomes].flatMap(([key, error]) => (error === undefined ? [] : [{ key, error }])),
   };
 }
 
-/** Adds a letter's record to the slice unless it has been loaded already. If it cannot be loaded, gives the reason. */
-async function take(run: Run, inputs: ShardInputs, slice: Slice, key: string): Promise<string | undefined> {
+/** Adds a letter's record to the slice unless it has been loaded already. */
+async function take(run: Run, inputs: ShardInputs, slice: Slice, key: string): Promise<void> {
   const { config, services } = run;
   const letter = await readDeadLetter<StreamPlace>(services.objects, config, key);
-  if (!letter) return undefined;
+  if (!letter) return;
   const receipt = receiptKey(letter);
   // Writing a seal twice can bring back a letter that was replayed in between.
   if (await services.objects.get(config.workBucket, receipt)) {
     await services.objects.delete(config.workBucket, [key]);
-    return undefined;
+    return;
   }
   const record = wireRecordOf(letter);
-  try {
-    const payload = letter.decoded
-      ? record.wire
-      : await payloadFor(config.purpose, inputs.find(record.streamName).decoder, record);
-    slice.add(run.rows.of(payload, record.arrivalTime));
-  } catch (error) {
-    if (error instanceof DecodeError) return error.message;
-    throw error;
-  }
+  const payload = letter.decoded
+    ? record.wire
+    : await payloadFor(config.purpose, inputs.find(record.streamName).decoder, record);
+  slice.add(run.rows.of(payload, record.arrivalTime));
   slice.replayed.push({ letter: key, receipt });
-  return undefined;
 }
 
 /** The arrival time tells a record from one of an earlier stream with the same name. */

@@ -37,20 +37,23 @@ export function schemaOf(data: unknown): Record<SchemaToken, string | undefined>
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
 /** The year 5138 in seconds, and 1973 in milliseconds. */
 const FIRST_MILLISECONDS = 1e11;
+const YEAR_0 = -62_167_219_200_000;
 const YEAR_10000 = 253_402_300_800_000;
 
 /** Epoch milliseconds, from ISO text (UTC unless it names a zone) or from epoch seconds or milliseconds. */
 export function timeOf(value: unknown): number | undefined {
   const time = typeof value === 'string' ? parseTime(value) : typeof value === 'number' ? fromEpoch(value) : Number.NaN;
-  return time >= 0 && time < YEAR_10000 ? time : undefined;
+  return time >= YEAR_0 && time < YEAR_10000 ? time : undefined;
 }
 
 function parseTime(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text)) return fromEpoch(Number(text));
   const [, date, time = '00:00', zone = 'Z'] = text.match(ISO_TIME) ?? [];
-  return date ? Date.parse(`${date}T${time}${zone.length === 3 ? `${zone}:00` : zone}`) : Number.NaN;
+  // `Date` would take the 30th of February for a day in March.
+  if (!date || new Date(date).getUTCDate() !== Number(date.slice(-2))) return Number.NaN;
+  return Date.parse(`${date}T${time}${zone.length === 3 ? `${zone}:00` : zone}`);
 }
 
 function fromEpoch(value: number): number {
-  return value < FIRST_MILLISECONDS ? value * 1000 : value;
+  return Math.abs(value) < FIRST_MILLISECONDS ? value * 1000 : value;
 }

@@ -1,0 +1,61 @@
+import { randomBytes } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { gunzipSync } from 'node:zlib';
+import { GetObjectCommand } from '@aws-sdk/client-s3';
+import { awsServices } from '../../../lambda/aws/services';
+import { handler } from '../../../lambda/handlers/loader';
+import { createBucket, createStream, createTable, s3 } from '../../support/emulated';
+import { LoaderHarness, loaderConfig, MIB } from '../../support/loader-harness';
+import { kinesisEvent, streamArn } from '../../support/memory';
+
+test('the handler writes a file in several parts through the real SDK', async () => {
+  const [name, stateTable, workBucket, bucket] = await Promise.all([
+    createStream(),
+    createTable(),
+    createBucket(),
+    createBucket(),
+  ]);
+  const inputs = [{ stream: streamArn(name) }];
+  const config = loaderConfig({
+    inputs,
+    stateTable,
+    workBucket,
+    destination: { bucket },
+    buffer: { byteLimit: 8 * MIB },
+  });
+  process.env.TAILRACE_CONFIG = JSON.stringify({ ...config, metrics: false });
+  process.env.POWERTOOLS_LOG_LEVEL = 'SILENT';
+
+  const lines = Array.from({ length: 9 }, () => randomBytes(750_000).toString('base64'));
+  const records = lines.map((line, n) => ({ data: Buffer.from(line), sequenceNumber: `${n + 1}`, arrivalTime: 0 }));
+  const context = { functionName: 'loader', getRemainingTimeInMillis: () => 100_000 };
+  for (const start of [0, 3, 3, 6]) {
+    const event = kinesisEvent(streamArn(name), 'shardId-000000000000', records.slice(start, start + 3));
+    expect(await handler(event, context)).toEqual({ batchItemFailures: [] });
+  }
+  await handler({ tailrace: 'sweep' }, context);
+
+  const { objects } = awsServices();
+  const { objects: files } = await objects.list(bucket, '');
+  expect(files).toHaveLength(1);
+  const file = await s3.send(new GetObjectCommand({ Bucket: bucket, Key: files[0].key }));
+  expect(file.ETag).toMatch(/-2"$/);
+  expect(file.ContentEncoding).toBeUndefined();
+  expect(gunzipSync(await file.Body.transformToByteArray()).toString() === `${lines.join('\n')}\n`).toBe(true);
+  expect((await objects.list(workBucket, '')).objects).toEqual([]);
+});
+
+test("StatsD hears each file's count, and the latency of its earliest enriched event", async () => {
+  const socket = createSocket('udp4');
+  await once(socket.bind(0, '127.0.0.1'), 'listening');
+  const metrics = [];
+  const heard = new Promise((resolve) => socket.on('message', (text) => metrics.push(String(text)) === 2 && resolve()));
+  const statsd = { hostname: '127.0.0.1', port: socket.address().port };
+  const loader = new LoaderHarness({ purpose: 'enriched-events', monitoring: { statsd }, buffer: { recordLimit: 4 } });
+  const event = (time) => `app\tweb\t\t2026-12-31 ${time}\tpage_view`;
+  await loader.load([event('23:59:00.000'), event('23:58:30')]);
+  await loader.load(['short', event('23:59:59')]);
+  await heard.finally(() => socket.close());
+  expect(metrics.sort()).toEqual(['snowplow.s3loader.count:4|c', 'snowplow.s3loader.latency_collector_to_load:90|g']);
+});
