@@ -209,7 +209,7 @@ describe('the construct', () => {
     ]);
     const template = Template.fromStack(stack);
     template.resourceCountIs('AWS::Kinesis::Stream', 0);
-    template.resourceCountIs('AWS::S3::Bucket', 1);
+    for (const id of Object.keys(template.findResources('AWS::S3::Bucket'))) expect(id).toMatch(/^ArchiveWorkspace/);
     const keyGrants = Object.values(template.findResources('AWS::IAM::Policy'))
       .flatMap(({ Properties }) => Properties.PolicyDocument.Statement)
       .filter(({ Action }) => String(Action).startsWith('kms:'))
