@@ -1,3 +1,5 @@
+import { isNativeError } from 'node:util/types';
+
 /** Says where a secret is kept: in Secrets Manager, by name or complete ARN, or in Parameter Store. */
 export type SecretReference =
   { readonly secretName: string } | { readonly secretArn: string } | { readonly parameterName: string };
@@ -30,10 +32,14 @@ export async function readFromAws(reference: SecretReference): Promise<string | 
 export function withoutSecrets(error: unknown, secrets: readonly string[]): unknown {
   const clean = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
   if (typeof error === 'string') return clean(error);
-  for (const member of ['message', 'stack']) {
-    const text = Object(error)[member];
-    if (typeof text === 'string' && clean(text) !== text) {
-      Reflect.defineProperty(error as object, member, { value: clean(text), configurable: true, writable: true });
+  // Lambda logs an error's own members too, and `new URL` keeps its input in one.
+  const errors = new Set<object>(secrets.length > 0 ? [Object(error)] : []);
+  for (const one of errors) {
+    for (const member of ['message', 'stack', 'cause', ...Object.keys(one)]) {
+      const value = Reflect.get(one, member);
+      if (isNativeError(value)) errors.add(value);
+      if (typeof value !== 'string' || clean(value) === value) continue;
+      Reflect.defineProperty(one, member, { value: clean(value), configurable: true, writable: true });
     }
   }
   return error;

@@ -65,7 +65,10 @@ function removeUnreachable(outdir: string, { outputs }: Metafile): void {
   const reached = ['index.mjs'];
   for (const file of reached) {
     const code = readFileSync(join(outdir, file), 'utf8');
-    for (const [, name = ''] of code.matchAll(/"\.\/([^"]+\.mjs)"/g)) if (unreached.delete(name)) reached.push(name);
+    // By the hash at the end of a name, since the rest may be escaped in the code.
+    for (const name of unreached) {
+      if (code.includes(name.slice(name.lastIndexOf('-'))) && unreached.delete(name)) reached.push(name);
+    }
   }
   for (const file of unreached) for (const end of ['', '.map']) rmSync(join(outdir, file + end), { force: true });
 }

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { Stage as CdkStage } from 'aws-cdk-lib';
+import { Stage as CdkStage, Stack } from 'aws-cdk-lib';
 import { Code } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import type { BuildFailure, Message, Metafile } from 'esbuild';
@@ -35,7 +35,7 @@ export function bundleEntry(scope: Construct, entry: string | undefined, setting
     if (!errors) throw error;
     return fail('ENTRY_NOT_BUNDLED', `It must compile and export \`handler\`. ${errors.map(describe).join('; ')}`);
   }
-  const { plan, error } = isMadeOfStages(metafile) ? readPlan(outdir, entry, settings) : {};
+  const { plan, error } = isMadeOfStages(metafile) ? readPlan(outdir, entry, Stack.of(scope).region, settings) : {};
   if (error)
     return fail('ENTRY_NOT_LOADED', `Synthesis loads it to check its stages, so leave other work to init. ${error}`);
   return { asset: Code.fromAsset(outdir), plan };

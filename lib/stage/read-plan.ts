@@ -14,7 +14,7 @@ const TIME_LIMIT_SECONDS = 60;
 const SCRIPT = `
 import { writeFileSync } from 'node:fs';
 const isToken = (value) => typeof value === 'string' && value.includes('\${Token[');
-const hasTokens = Object.values(process.env).some(isToken);
+const hasTokens = Object.entries(process.env).some(([name, value]) => name !== 'AWS_REGION' && isToken(value));
 const isPending = (value) => [value].flat().some((item) => isToken(item) || (hasTokens && Number.isNaN(item)));
 const answer = await import(process.argv[1])
   .then(({ handler }) => ({ plan: handler?.['${PLAN_MEMBER}']?.(isPending) }))
@@ -40,6 +40,7 @@ export function isMadeOfStages({ inputs, outputs }: Metafile): boolean {
 export function readPlan(
   bundle: string,
   entry: string,
+  region: string,
   { environment, bundling }: FunctionSettings,
 ): { plan?: Plan; error?: string } {
   // The project's packages stand in for those of a layer.
@@ -51,7 +52,7 @@ export function readPlan(
     ['--input-type=module', '--eval', SCRIPT, pathToFileURL(join(bundle, 'index.mjs')).href],
     {
       // NODE_OPTIONS may name a file that only a layer has.
-      env: { ...environment, NODE_OPTIONS: '', ...localEnvironment('http://127.0.0.1:0') },
+      env: { ...environment, NODE_OPTIONS: '', ...localEnvironment('http://127.0.0.1:0'), AWS_REGION: region },
       stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
       timeout: TIME_LIMIT_SECONDS * 1000,
       killSignal: 'SIGKILL',

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { z } from 'zod';
 import { defineDestination, defineOrigin, defineProcessor, Reject, steps } from '../../../lambda';
@@ -190,13 +191,16 @@ describe('custom stages', () => {
   });
 
   test.each(['init', 'process'])('a secret is cut out of an error from %s', async (hook) => {
-    const fail = async ({ config }) => Promise.reject(new Error(`cannot reach db://me:${config.token}@host`));
+    const fail = async ({ config }) => {
+      const cause = Object.assign(new Error('bad URL'), { input: config.token });
+      throw new Error(`cannot reach db://me:${config.token}@host`, { cause });
+    };
     const hooks = hook === 'init' ? { init: fail } : { process: (_, stage) => fail(stage) };
     const leaky = defineProcessor({ name: 'leaky', settings: { token: { type: 'secret' } }, ...hooks });
     const chain = steps().use(leaky({ token: { secretName: 't' } }));
     const error = await chain.test([{}], { secrets: { t: 'hunter2' } }).catch((thrown) => thrown);
     expect(error.message).toContain('db://me:[secret]@host');
-    expect(error.stack).not.toContain('hunter2');
+    expect(inspect(error)).not.toContain('hunter2');
   });
 
   test('a failed init cleans up, holds the shard for hours and counts against no record', async () => {
