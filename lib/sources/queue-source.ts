@@ -9,6 +9,7 @@ import type { QueueSourceConfig } from '../../lambda/sources/queue/config';
 import { ON_RECORD_ERROR } from '../../lambda/stage/config';
 import { Stage } from '../stage/stage';
 import { type BucketArea, createBucket, grantObjects } from '../storage/bucket';
+import { recordAccess } from '../topology/registry';
 import { checkChoice, checkRange } from '../validation/problems';
 import { checkMessageKey } from './checks';
 import type { QueueSourceProps } from './queue-source-props';
@@ -82,6 +83,7 @@ export class QueueSource extends Stage {
 
   /** Lets the grantee send messages, large ones included. */
   grantSend(grantee: IGrantable): Grant {
+    recordAccess(this, 'write', grantee);
     this.#statedKey?.grant(grantee, 'kms:GenerateDataKey', 'kms:Decrypt');
     grantObjects(grantee, this.largeMessages, 'upload');
     return this.queue.grantSendMessages(grantee);

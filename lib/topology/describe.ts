@@ -45,7 +45,7 @@ export class Survey {
 
     for (const stage of this.stages) this.#addStage(stage);
     for (const construct of constructs) this.#addStore(construct);
-    this.#addOutsiders(constructs);
+    this.#addGrantees(constructs);
 
     const nodes = [...this.#nodes.values(), ...this.#links.flatMap(({ from, to }) => [from, to])];
     this.#identities = identify([...new Set(nodes)]);
@@ -118,11 +118,15 @@ export class Survey {
     }
   }
 
-  /** Adds the users' own readers and writers, known by their grants and event source mappings. */
-  #addOutsiders(constructs: readonly IConstruct[]): void {
+  /** Adds the reading and writing that users' own code does, known by grants and event source mappings. */
+  #addGrantees(constructs: readonly IConstruct[]): void {
     const stageOf = new Map<unknown, Stage>();
     for (const stage of constructs[0]?.node.root.node.findAll().filter(isStage) ?? []) {
       stageOf.set(stage, stage).set(stage.function, stage);
+    }
+    for (const source of this.stages as readonly (Stage & StageEnds)[]) {
+      const senders = (accesses.get(source) ?? []).flatMap(({ grantee }) => stageOf.get(grantee) ?? []);
+      for (const sender of senders) if (source.queue) this.#link(this.#mention(sender), queueNode(source.queue));
     }
     const mappings = groupBy(
       constructs.filter((construct) => construct instanceof lambda.CfnEventSourceMapping),

@@ -20,7 +20,7 @@ export interface StoreUse {
 
 // Streams and stages call into this folder, so it knows them from these and not by their classes.
 export const members = new WeakSet<IConstruct>();
-export const accesses = new WeakMap<Stream, Access[]>();
+export const accesses = new WeakMap<Stream | Stage, Access[]>();
 export const stores = new WeakMap<IConstruct, StoreUse>();
 
 export function isStage(construct: IConstruct): construct is Stage {
@@ -31,10 +31,10 @@ export function isStreamConstruct(construct: IConstruct): construct is Stream {
   return members.has(construct) && !isStage(construct);
 }
 
-/** Notes a grant, which is all that shows of readers and writers that are not stages. */
-export function recordAccess(stream: Stream, direction: Access['direction'], grantee: IGrantable): void {
-  if (!accesses.has(stream)) accesses.set(stream, []);
-  accesses.get(stream)?.push({ direction, grantee });
+/** Notes a grant on a stream or on a source's queue, which is all that shows of what users' own code reads and writes. */
+export function recordAccess(target: Stream | Stage, direction: Access['direction'], grantee: IGrantable): void {
+  if (!accesses.has(target)) accesses.set(target, []);
+  accesses.get(target)?.push({ direction, grantee });
 }
 
 /** Shows a table, cache or other resource of your own in the topology. It grants nothing. */

@@ -183,6 +183,15 @@ describe('loops', () => {
     expect(paths(web)).toEqual([echo]);
   });
 
+  test("one through a source's queue is found, and a person on call is no part of it", () => {
+    const web = new Pipeline(newStack(), 'Web');
+    const orders = web.addStream('Orders');
+    new QueueSource(web, 'Inbox', { to: orders, queueName: 'in' }).grantSend(consumer(web, 'Retry', orders));
+    web.grantOnCall(new AccountPrincipal(TWO));
+    expect(paths(web)).toEqual(["STREAM_LOOP: the path of records is 'Orders -> Retry -> sqs:in -> Inbox -> Orders'"]);
+    expect(flow(describeTopology(web))).toHaveLength(4);
+  });
+
   test('copying a stream to its namesake in another account is none', () => {
     const web = new Pipeline(newStack({ env: { account: ONE, region: 'eu-west-1' } }), 'Web');
     consumer(web, 'Copy', web.addStream('Orders', { streamName: 'orders' }), imported(web, TWO));
