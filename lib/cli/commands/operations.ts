@@ -11,7 +11,9 @@ export function addOperationCommands(program: Command): void {
     .argument('[file]', 'the file, or - for standard input', '-')
     .option('--partition-key <key>', 'one key for all lines, which keeps them in order', notEmpty)
     .addOption(
-      new Option('--key-field <path>', "each line's key, at a dotted path such as user.id").conflicts('partitionKey'),
+      new Option('--key-field <path>', "each line's key, at a dotted path such as user.id")
+        .argParser(notEmpty)
+        .conflicts('partitionKey'),
     )
     .action(async (id, file, options) => (await actions()).putAction(id, file, options));
 

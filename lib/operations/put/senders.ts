@@ -20,7 +20,7 @@ const MAX_BODY_BYTES = MAX_SQS_BYTES - 4096;
 export function streamSender({ services }: Deployment, config: StreamConfig): Send {
   const writer = new StreamWriter(config, services);
   return async (records) => {
-    // Without aggregation, each line of one key is a request of its own.
+    // Each line gets time of its own, since without aggregation each line of one key is a request.
     const results = await writer.write(records, services.clock.now() + MINUTE + 50 * records.length);
     return results.map((result) => ('error' in result ? result.error : undefined));
   };
