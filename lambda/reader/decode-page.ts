@@ -1,4 +1,5 @@
 import { DecodeError, type Decoder } from '../format/decoder';
+import { MAX_JSON_DEPTH } from '../format/json';
 import type { StreamRecord, WireRecord } from '../format/record';
 import { endOf, type Position, positionOf } from '../shards/position';
 import { persist, type Retrying } from './retry';
@@ -59,10 +60,16 @@ type Outcome = StreamRecord | DecodeError;
 function decode(decoder: Decoder, record: WireRecord): Outcome | Promise<Outcome> {
   try {
     const decoded = decoder.decode(record);
-    return decoded instanceof Promise ? decoded.catch(asOutcome) : decoded;
+    return decoded instanceof Promise ? decoded.then(withinLimits).catch(asOutcome) : withinLimits(decoded);
   } catch (error) {
     return asOutcome(error);
   }
+}
+
+/** JSON this long could be past a limit. Thrown in a listener, that would end every reader that is given the record. */
+function withinLimits(record: StreamRecord): StreamRecord {
+  if (record.bytes.length > 2 * MAX_JSON_DEPTH) void record.data;
+  return record;
 }
 
 function asOutcome(error: unknown): DecodeError {

@@ -33,6 +33,7 @@ export class GroupMember {
   readonly #failure = new AbortController();
   readonly #signal: AbortSignal;
   #pause = new AbortController();
+  #hasAsked = false;
 
   constructor(
     private readonly services: Pick<Services, 'streams' | 'clock'> & { readonly state: StateStore },
@@ -64,6 +65,8 @@ export class GroupMember {
       this.#fail(error);
     }
     await Promise.all([...this.#held.values()].map(({ reading }) => reading));
+    // If this fails, what it was handed stands idle until the leases run out.
+    if (this.#hasAsked) await this.#withdraw().catch(this.options.onRetry);
     this.#failure.signal.throwIfAborted();
   }
 
@@ -97,12 +100,14 @@ export class GroupMember {
     const { readerId, shardIds } = this.options;
     if (readerId) await Promise.all([...this.#held.values()].map(({ lease }) => lease.renew()));
     const [shards, items] = await Promise.all([streams.listShards(this.stream), this.#items()]);
+    this.#signal.throwIfAborted();
     const leases = readableLeases(chosenShards(shards, shardIds), items, origin);
     const { take, ask } = readerId ? balance(leases, readerId, clock.now()) : { take: [...leases.keys()], ask: [] };
     const handedOver = [...leases.keys()].filter((id) => readerId && leases.get(id)?.owner === readerId);
     const claims = [...new Set([...take, ...handedOver])]
       .filter((shardId) => !this.#held.has(shardId))
       .map((shardId) => this.#claim(shardId, items.get(shardId), startOf(shardId, origin, isNow) as ShardStart));
+    this.#hasAsked ||= ask.length > 0;
     const requests = ask.map((shardId) => {
       const item = items.get(shardId) as LeaseItem;
       return state.write(this.#slot(shardId), item.version, { ...item.state, wantedBy: readerId });
@@ -137,6 +142,17 @@ export class GroupMember {
     await lease.release(finished).catch(this.options.onRetry);
     this.#held.delete(shardId);
     if (finished) this.#pause.abort();
+  }
+
+  /** Takes back its requests, and frees the shards that it was handed and has not begun. */
+  async #withdraw(): Promise<void> {
+    const { readerId } = this.options;
+    const writes = [...(await this.#items())].flatMap(([shardId, { version, state }]) => {
+      if (state.owner !== readerId && state.wantedBy !== readerId) return [];
+      const change = state.owner === readerId ? { owner: undefined, expiresAt: undefined } : {};
+      return this.services.state.write(this.#slot(shardId), version, { ...state, ...change, wantedBy: undefined });
+    });
+    if ((await Promise.all(writes)).includes(false)) await this.#withdraw();
   }
 
   #fail(error: unknown): void {

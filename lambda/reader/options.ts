@@ -1,3 +1,4 @@
+import { isDate } from 'node:util/types';
 import { needing } from '../client/check-options';
 import type { ClientDefinition } from '../client/client';
 import type { ClientOptions } from '../client/options';
@@ -14,7 +15,7 @@ export interface StreamReaderOptions extends ClientOptions, PollingOptions {
   readonly consumerGroup?: string;
   /**
    * Where to start in a shard that has no checkpoint. A group keeps the one that it was first started with.
-   * @default - 'LATEST', or 'TRIM_HORIZON' with `takeOver`
+   * @default - 'LATEST', or 'TRIM_HORIZON' with `takeOver`, which refuses 'LATEST'
    */
   readonly initialPositionInStream?: 'LATEST' | 'TRIM_HORIZON' | Date;
   /**
@@ -62,7 +63,7 @@ export interface StreamReaderOptions extends ClientOptions, PollingOptions {
 
 export function readerDefinition(): ClientDefinition<StreamReaderOptions> {
   const isPosition = (value: unknown): boolean =>
-    value === 'LATEST' || value === 'TRIM_HORIZON' || (typeof value === 'object' && Number(value) > 0);
+    value === 'LATEST' || value === 'TRIM_HORIZON' || (isDate(value) && Number(value) >= 0);
   const isTakeOver = (value: unknown): boolean => {
     const { from, table, consumerGroup } = Object(value);
     return Boolean(table && (from === 'kcl' || (from === 'lifion' && consumerGroup)));
@@ -100,11 +101,17 @@ function conflicts(options: StreamReaderOptions): string[] {
   const { limit, pollDelay, noRecordsPollDelay, consumerArn, leaseAcquisitionInterval, takeOver } = options;
   const forGroups = {
     'dynamoDb.tableName': options.dynamoDb?.tableName,
-    'useAutoCheckpoints: false': options.useAutoCheckpoints === false || undefined,
+    useAutoCheckpoints: options.useAutoCheckpoints,
+    // False is what a reader with no group does anyway.
+    useAutoShardAssignment: options.useAutoShardAssignment || undefined,
     leaseAcquisitionInterval,
     takeOver,
   };
+  const skipsAhead = takeOver && options.initialPositionInStream === 'LATEST';
   return [
+    ...(skipsAhead
+      ? ["with takeOver, 'LATEST' would skip records: leave initialPositionInStream out, or give a Date"]
+      : []),
     ...(options.consumerGroup ? [] : needing('a consumerGroup', forGroups)),
     ...(options.useEnhancedFanOut
       ? needing('polling, which useEnhancedFanOut replaces', { limit, pollDelay, noRecordsPollDelay })

@@ -63,12 +63,29 @@ export class Outlet<Item extends object> extends Readable {
     return hasListeners;
   }
 
-  override async *[Symbol.asyncIterator](): AsyncGenerator<Item, undefined> {
+  override [Symbol.asyncIterator](): AsyncGenerator<Item, undefined> {
+    return this.iterator();
+  }
+
+  override async *iterator(options?: { destroyOnReturn?: boolean }): AsyncGenerator<Item, undefined> {
+    let inHand: Item | undefined;
     this.#isIterated = true;
-    for await (const item of super[Symbol.asyncIterator]()) {
-      yield item;
-      this.#consumed(item);
+    try {
+      for await (const item of super.iterator(options)) {
+        inHand = item;
+        yield item;
+        inHand = undefined;
+        this.#consumed(item);
+      }
+    } finally {
+      this.#isIterated = false;
+      if (inHand && !this.destroyed) this.unshift(inHand);
     }
+  }
+
+  /** One item at a time. Node's own comes back for the next even when `visit` has failed. */
+  override async forEach(visit: (item: Item) => unknown): Promise<void> {
+    for await (const item of this) await visit(item);
   }
 
   /** Node's own would fill the destination's buffer, and never say what became of it. */

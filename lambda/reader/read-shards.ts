@@ -3,7 +3,6 @@ import type { Services } from '../aws/services';
 import type { ShardStart } from '../aws/streams';
 import type { Lease } from './lease';
 import { checkShardIds, chosenShards, originOf, readableShards, type StreamStart, startOf } from './lineage';
-import { type PollingOptions, polling, type ShardPage, shardPages } from './pages';
 import { persist } from './retry';
 
 export interface FollowOptions {
@@ -19,23 +18,6 @@ export interface FollowOptions {
 
 /** Returns at the end of the shard, and throws once `signal` aborts. A reader in a group is given its lease. */
 export type ReadShard = (shardId: string, start: ShardStart, signal: AbortSignal, lease?: Lease) => Promise<void>;
-
-/**
- * Polls a stream with no table, and hands over its pages undecoded, empty ones too. Shards run side by side, parents
- * before children, and each waits for `onPage`. Resolves once aborted, or when the chosen shards have ended.
- */
-export function readShards(
-  services: Pick<Services, 'streams' | 'clock'>,
-  stream: string,
-  options: FollowOptions & PollingOptions,
-  onPage: (shardId: string, page: ShardPage) => unknown,
-): Promise<void> {
-  const source = polling(services, stream, options);
-  return followShards(services, stream, options, async (shardId, start, signal) => {
-    const retrying = { clock: services.clock, signal, onRetry: options.onRetry };
-    for await (const page of shardPages(source, shardId, start, retrying)) await onPage(shardId, page);
-  });
-}
 
 /** Calls `read` for each shard once it has returned for the shard's parents. The first failure stops them all. */
 export async function followShards(

@@ -15,6 +15,7 @@ import { GroupMember, groupOwner } from './group';
 import { type StreamReaderOptions, streamStartOf } from './options';
 import { type PageSource, polling } from './pages';
 import { type FollowOptions, followShards, type ReadShard } from './read-shards';
+import { unlessAborted } from './retry';
 import { type Feeding, ShardFeed } from './shard-feed';
 
 export interface ReaderServices extends Services {
@@ -50,8 +51,8 @@ export class Reading {
   async run(recipient: Recipient): Promise<void> {
     const { options, config, services } = this.client;
     const table = options.dynamoDb?.tableName ?? DEFAULT_TABLE;
-    await this.client.ready(options.consumerGroup && table);
-    const summary = await services.streams.describe(config.stream);
+    await unlessAborted(this.client.ready(options.consumerGroup && table), recipient.stop);
+    const summary = await unlessAborted(services.streams.describe(config.stream), recipient.stop);
     try {
       const positioning: Promise<void>[] = [];
       const read = this.#feeder(await this.#source(summary, recipient.stop), recipient, positioning);

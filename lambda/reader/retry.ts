@@ -7,12 +7,16 @@ export interface Retrying {
   onRetry?(error: Error): void;
 }
 
-const PERMANENT =
-  /AccessDenied|NotFound|NoSuchBucket|InvalidArgument|Validation|^KMS(?!Throttling)|UnrecognizedClient|InvalidAccessKey|Signature|^TypeError/;
+const PERMANENT = [
+  /AccessDenied|UnrecognizedClient|InvalidAccessKey|Signature|^KMS(?!Throttling)/,
+  /NotFound|InvalidArgument|Validation|^TypeError/,
+  // A bucket that is missing, disabled or in another region, and an object that is archived.
+  /NoSuchBucket|AllAccessDisabled|PermanentRedirect|AuthorizationHeaderMalformed|InvalidObjectState/,
+];
 
 /** Whether only a person can put it right. A start time that lies in the future will come by itself. */
-export function isPermanent(error: Error): boolean {
-  return PERMANENT.test(error.name) && !error.message.includes('currentTimestampInMillis');
+function isPermanent(error: Error): boolean {
+  return PERMANENT.some((names) => names.test(error.name)) && !error.message.includes('currentTimestampInMillis');
 }
 
 /** Waits before another attempt, or throws if there is to be none. */

@@ -97,12 +97,12 @@ export class StreamReader<Data = unknown> extends Outlet<RecordBatch<Data>> {
   }
 
   /** Starts the consumer too. A batch is consumed when the loop comes back for the next. */
-  override async *[Symbol.asyncIterator](): AsyncGenerator<RecordBatch<Data>, undefined> {
+  override async *iterator(options?: { destroyOnReturn?: boolean }): AsyncGenerator<RecordBatch<Data>, undefined> {
     await (this.#started ?? this.startConsumer());
     try {
-      yield* super[Symbol.asyncIterator]();
+      yield* super.iterator(options);
     } finally {
-      await this.#finished;
+      if (this.destroyed) await this.#finished;
     }
   }
 

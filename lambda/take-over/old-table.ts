@@ -29,7 +29,9 @@ export class OldWorkersAlive extends Error {
   override readonly name = 'OldWorkersAlive';
 
   constructor(table: string, evidence: string) {
-    super(`Cannot take over from table ${table} yet: ${evidence}. Stop the old workers, and reading starts by itself.`);
+    super(
+      `Cannot take over from table ${table} yet: ${evidence}. Stop the old workers. A stage then starts by itself.`,
+    );
   }
 }
 

@@ -18,6 +18,12 @@ describe('options', () => {
     [{ maxEnhancedConsumers: 5 }, 'a consumerGroup shares one fan-out consumer'],
     [{ dynamoDb: { provisionedThroughput: {} } }, 'dynamoDb.provisionedThroughput has no place here'],
     [{ dynamoDb: { tableName: 't' } }, 'no effect without a consumerGroup'],
+    [{ useAutoCheckpoints: true }, 'no effect without a consumerGroup'],
+    [{ useAutoShardAssignment: true }, 'no effect without a consumerGroup'],
+    [
+      { consumerGroup: 'g', initialPositionInStream: 'LATEST', takeOver: { from: 'kcl', table: 't' } },
+      "'LATEST' would skip records",
+    ],
     [{ shardCount: 2 }, 'no effect without createStreamIfNeeded'],
     [{ s3: { bucketName: 'b' } }, 's3.bucketName has no effect without useS3ForLargeItems'],
     [{ streamName: undefined }, 'needs a streamName'],

@@ -29,6 +29,20 @@ test('newcomers are handed their share with no repeat', async () => {
   expect(sorted(seen)).toEqual(range(0, 600));
 });
 
+test.each([[0], [1], [6]])('a newcomer that stops after %i s leaves no shard waiting for it', async (seconds) => {
+  h = readerHarness(2);
+  const { seen } = await member([]);
+  await h.wait(5);
+  const newcomer = h.reader(group);
+  newcomer.startConsumer();
+  if (seconds) await h.wait(seconds);
+  await newcomer.stopConsumer();
+  await h.wait(10);
+  h.putMany(0, 20, 20);
+  await h.wait(6);
+  expect(sorted(seen)).toEqual(range(0, 20));
+});
+
 test('a reader that comes back after losing its lease delivers nothing stale', async () => {
   h = readerHarness();
   const [first, second] = [await member([]), await member([])];

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { Producer } from '../../../lambda/producer';
-import { readShards } from '../../../lambda/reader/read-shards';
 import { failure, range, readerHarness } from '../../support/reader-harness';
 
 let h;
@@ -36,6 +35,7 @@ describe('where it starts', () => {
   test.each([
     ['the oldest', () => 'TRIM_HORIZON', [0, 1, 2]],
     ['the latest by default', () => undefined, [2]],
+    ['the start of time', () => new Date(0), [0, 1, 2]],
     ['a time', (now) => new Date(now - 90_000), [1, 2]],
   ])('%s', async (_, position, expected) => {
     for (const n of [0, 1]) {
@@ -106,16 +106,6 @@ describe('resharding', () => {
     expect(seen).toEqual(range(0, 80));
   });
 
-  test('readShards gives the raw pages in the same order', async () => {
-    splitAndMerge();
-    const stop = new AbortController();
-    const seen = [];
-    await readShards(h, 's', { from: 'oldest', limit: 3, signal: stop.signal }, (_, { records }) => {
-      if (seen.push(...records.map(({ data }) => JSON.parse(data).n)) === 80) stop.abort();
-    });
-    expect(seen).toEqual(range(0, 80));
-  });
-
   test("with manual checkpoints, children wait for the one at their parent's end", async () => {
     h.put({ n: 0 });
     h.streams.split('s', h.streams.shards('s')[0]);
@@ -177,6 +167,32 @@ describe('a checkpoint is never ahead of what was consumed', () => {
     for await (const batch of h.reader(oneAtATime)) if (numbers(batch)[0] === 2) break;
     expect((await h.leases())[0].owner).toBeUndefined();
     expect(await leftOver()).toEqual([2, 3, 4]);
+  });
+
+  const failAtTwo = async (batch) => {
+    await h.wait(5);
+    if (numbers(batch)[0] === 2) throw new Error('no');
+  };
+  const loopOver = async (batches) => {
+    for await (const batch of batches) await failAtTwo(batch);
+  };
+
+  test.each([
+    ['forEach', (reader) => reader.forEach(failAtTwo)],
+    ['iterator', (reader) => reader.startConsumer().then(() => loopOver(reader.iterator()))],
+  ])('a failure under %s', async (_, consume) => {
+    await expect(consume(h.reader(oneAtATime))).rejects.toThrow('no');
+    expect(await leftOver()).toEqual([2, 3, 4]);
+  });
+
+  test('a loop that leaves the reader open gives its batch to the next', async () => {
+    const reader = h.reader(oneAtATime);
+    await reader.startConsumer();
+    await expect(loopOver(reader.iterator({ destroyOnReturn: false }))).rejects.toThrow('no');
+    const seen = [];
+    for await (const batch of reader) if (seen.push(...numbers(batch)) === 2) break;
+    expect(seen).toEqual([2, 3]);
+    expect(await leftOver()).toEqual([3, 4]);
   });
 
   test('a pipe whose destination fails', async () => {
@@ -242,6 +258,16 @@ describe('failures', () => {
     expect(reader.getStats().kinesis).toMatchObject({ recordsConsumed: 2, recordsUndecodable: 2 });
   });
 
+  test('JSON past a limit is reported, and does not throw in the listener', async () => {
+    const tooDeep = '['.repeat(1001) + ']'.repeat(1001);
+    await produce({}, [{ n: 0 }, tooDeep, `[${'9'.repeat(10_001)}]`]);
+    await produce(largeItems, [tooDeep, { n: 1 }]);
+    const reader = (await h.collect({ ...group, ...largeItems })).on('error', () => {});
+    await h.wait(5);
+    expect(reader.seen).toEqual([0, 1]);
+    expect(reader.getStats().kinesis.recordsUndecodable).toBe(3);
+  });
+
   test('copied members of a large item cannot become the checkpoint', async () => {
     const options = { ...largeItems, s3: { ...largeItems.s3, nonS3Keys: ['sequenceNumber'] } };
     const { records } = await produce(options, [{ ...large(0), sequenceNumber: '42' }]);
@@ -288,6 +314,8 @@ describe('failures', () => {
 
   test.each([
     ['objects', 'get', 'AccessDenied'],
+    ['objects', 'get', 'PermanentRedirect'],
+    ['objects', 'get', 'InvalidObjectState'],
     ['streams', 'getRecords', 'KMSAccessDeniedException'],
     ['streams', 'iterator', 'InvalidArgumentException'],
   ])('%s.%s failing with %s ends the reader and frees its shard', async (service, method, name) => {
@@ -321,6 +349,15 @@ describe('stopping', () => {
     await h.wait(60);
     expect(getRecords).toHaveBeenCalledTimes(1);
     expect(list).not.toHaveBeenCalled();
+  });
+
+  test('does not wait for a start that hangs', async () => {
+    jest.spyOn(h.streams, 'describe').mockImplementation(never);
+    const reader = h.reader(group);
+    const started = reader.startConsumer();
+    await h.wait(1);
+    const stopped = Promise.all([started, reader.stopConsumer()]).then(() => 'stopped');
+    expect(await Promise.race([stopped, h.wait(1)])).toBe('stopped');
   });
 
   test('works before the start, twice, and from inside a loop', async () => {
