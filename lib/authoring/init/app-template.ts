@@ -1,9 +1,9 @@
-import { CDK, COMPILER_OPTIONS, type Files, json, TAILRACE, tested } from './project';
+import { CDK, COMPILER_OPTIONS, type Files, json, type Project, tested } from './project';
 
-export function appFiles(packageName: string, stackName: string): Files {
+export function appFiles({ name, tailrace }: Project, stackName: string): Files {
   return {
     'package.json': json({
-      name: packageName,
+      name,
       private: true,
       scripts: {
         start: 'tailrace run --input Inbox=sample.jsonl',
@@ -11,7 +11,7 @@ export function appFiles(packageName: string, stackName: string): Files {
         test: 'tsc && tsx --test clean.test.ts && tailrace validate',
         deploy: 'cdk deploy',
       },
-      dependencies: { ...CDK, ...TAILRACE, ...tested('zod') },
+      dependencies: { ...CDK, tailrace, ...tested('zod') },
       devDependencies: tested('@types/node', 'aws-cdk', 'tsx', 'typescript'),
     }),
     'cdk.json': json({ app: 'npx tsx app.ts' }),

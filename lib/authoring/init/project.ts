@@ -1,9 +1,17 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { devDependencies, peerDependencies, version } from '../../../package.json';
 
 /** By path. Templates are source code, since `npm pack` would drop a .gitignore and the build copies no files. */
 export type Files = Record<string, string>;
 
-export const TAILRACE = { tailrace: `^${version}` };
+export interface Project {
+  readonly name: string;
+  /** Where npm is to get Tailrace. */
+  readonly tailrace: string;
+}
+
+export const TAILRACE_RANGE = `^${version}`;
 export const CDK = peerDependencies;
 
 export const COMPILER_OPTIONS = {
@@ -13,6 +21,13 @@ export const COMPILER_OPTIONS = {
   strict: true,
   skipLibCheck: true,
 };
+
+/** A scaffold in `folder` gets Tailrace from where the current project does, be that a tarball or git. */
+export function tailraceSource(folder: string): string {
+  const project = existsSync('package.json') ? JSON.parse(new TextDecoder().decode(readFileSync('package.json'))) : {};
+  const source: string = project.dependencies?.tailrace ?? project.devDependencies?.tailrace ?? TAILRACE_RANGE;
+  return source.replace(/^file:(.*)/, (_, path) => `file:${relative(folder, path)}`);
+}
 
 /** The versions that Tailrace itself is tested with. */
 export function tested(...names: (keyof typeof devDependencies)[]): Record<string, string> {

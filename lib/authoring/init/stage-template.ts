@@ -1,9 +1,9 @@
-import { CDK, COMPILER_OPTIONS, type Files, json, TAILRACE, tested } from './project';
+import { CDK, COMPILER_OPTIONS, type Files, json, type Project, TAILRACE_RANGE, tested } from './project';
 
-export function stageFiles(packageName: string): Files {
+export function stageFiles({ name, tailrace }: Project): Files {
   return {
     'package.json': json({
-      name: packageName,
+      name,
       version: '0.1.0',
       // As an ES module it lets a bundler leave out the parts of Tailrace that it does not use.
       type: 'module',
@@ -12,8 +12,8 @@ export function stageFiles(packageName: string): Files {
       files: ['dist'],
       scripts: { prepack: 'tsc', test: 'tsc && tsx --test test/stage.test.ts' },
       // The app's own copy must be the only one, or it would not know this stage's Reject.
-      peerDependencies: TAILRACE,
-      devDependencies: { ...CDK, ...TAILRACE, ...tested('@types/node', 'tsx', 'typescript') },
+      peerDependencies: { tailrace: TAILRACE_RANGE },
+      devDependencies: { ...CDK, tailrace, ...tested('@types/node', 'tsx', 'typescript') },
     }),
     'tsconfig.json': json({
       compilerOptions: { ...COMPILER_OPTIONS, declaration: true, rootDir: 'src', outDir: 'dist' },

@@ -53,3 +53,12 @@ test('init writes nothing into a folder that has one of its files', async () => 
   expect(readdirSync(cwd)).toEqual(['app.ts']);
   expect(readFileSync(join(cwd, 'app.ts'), 'utf8')).toBe('mine');
 });
+
+test('a scaffold gets Tailrace from the tarball that the current project uses', async () => {
+  const cwd = join(folder, 'outer');
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, 'package.json'), '{ "dependencies": { "tailrace": "file:../tailrace.tgz" } }');
+  await tailrace(['init', 'app', 'inner'], { cwd });
+  const { dependencies } = JSON.parse(readFileSync(join(cwd, 'inner/package.json'), 'utf8'));
+  expect(dependencies.tailrace).toBe('file:../../tailrace.tgz');
+});
