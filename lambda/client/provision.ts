@@ -17,24 +17,28 @@ import {
   CreateBucketCommand,
   GetBucketTaggingCommand,
   HeadBucketCommand,
+  PutBucketLifecycleConfigurationCommand,
   PutBucketTaggingCommand,
 } from '@aws-sdk/client-s3';
 import { type Connection, clientConfig } from '../aws/connection';
 import { address } from '../aws/kinesis';
 import { s3Client } from '../aws/s3';
 import { STATE_KEY } from '../aws/state';
-import type { StreamConfig } from '../format/stream-config';
+import { streamNameOf } from '../aws/streams';
+import type { LargeItemsConfig, StreamConfig } from '../format/stream-config';
 import { type ClientOptions, connectionOf, type Tags } from './options';
 
 /** In seconds. */
 const PATIENCE = { maxWaitTime: 300, minDelay: 0.2, maxDelay: 5 };
+/** A week past the longest retention that the stream can be given. */
+const LARGE_ITEM_DAYS = 372;
 
 /** Creates whichever of the stream, bucket and table is missing, and adds tags. Another process may be doing the same. */
 export async function provision(config: StreamConfig, options: ClientOptions, tableName?: string): Promise<void> {
   const { s3, dynamoDb } = options;
   await Promise.all([
     provisionStream(config.stream, options),
-    config.largeItems && provisionBucket(config.largeItems.bucket, connectionOf(options, s3), s3?.tags),
+    config.largeItems && provisionBucket(config.stream, config.largeItems, connectionOf(options, s3), s3?.tags),
     tableName && provisionTable(tableName, connectionOf(options, dynamoDb), dynamoDb?.tags),
   ]);
 }
@@ -57,10 +61,19 @@ async function provisionStream(name: string, options: ClientOptions): Promise<vo
   }
 }
 
-async function provisionBucket(Bucket: string, connection: Connection, tags?: Tags): Promise<void> {
+async function provisionBucket(
+  stream: string,
+  { bucket: Bucket, prefix }: LargeItemsConfig,
+  connection: Connection,
+  tags?: Tags,
+): Promise<void> {
   const client = s3Client(connection);
   if (!(await client.send(new HeadBucketCommand({ Bucket })).catch(ignore('NotFound')))) {
     await client.send(new CreateBucketCommand({ Bucket })).catch(ignore('BucketAlreadyOwnedByYou', 'OperationAborted'));
+    const Filter = { Prefix: `${prefix}${streamNameOf(stream)}-` };
+    const Rules = [{ Status: 'Enabled' as const, Filter, Expiration: { Days: LARGE_ITEM_DAYS } }];
+    const expire = new PutBucketLifecycleConfigurationCommand({ Bucket, LifecycleConfiguration: { Rules } });
+    await client.send(expire).catch(ignore('OperationAborted'));
   }
   if (!hasAny(tags)) return;
   // S3 replaces the whole set.

@@ -1,6 +1,12 @@
 import { DescribeTableCommand, ListTagsOfResourceCommand } from '@aws-sdk/client-dynamodb';
 import { KinesisClient, ListTagsForStreamCommand, StartStreamEncryptionCommand } from '@aws-sdk/client-kinesis';
-import { GetBucketTaggingCommand, PutBucketTaggingCommand, S3Client } from '@aws-sdk/client-s3';
+import {
+  GetBucketTaggingCommand,
+  PutBucketLifecycleConfigurationCommand,
+  PutBucketTaggingCommand,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import { Producer } from '../../../lambda/producer';
 import { StreamReader } from '../../../lambda/reader';
 import { createBucket, createStream, dynamoDb, kinesis, uniqueName } from '../../support/emulated';
@@ -60,6 +66,21 @@ describe('createStreamIfNeeded', () => {
     expect((await kinesis.send(new ListTagsForStreamCommand({ StreamName: streamName }))).Tags).toEqual(expected);
     const ResourceArn = (await dynamoDb.send(new DescribeTableCommand({ TableName }))).Table.TableArn;
     expect((await dynamoDb.send(new ListTagsOfResourceCommand({ ResourceArn }))).Tags).toEqual(expected);
+  });
+
+  test('large items expire, after any retention, only in a bucket that it creates', async () => {
+    const send = jest.spyOn(S3Client.prototype, 'send');
+    const inputsOf = (Command) => send.mock.calls.flatMap(([call]) => (call instanceof Command ? call.input : []));
+    const options = { streamName: await createStream(), createStreamIfNeeded: true, useS3ForLargeItems: true };
+    for (const bucketName of [uniqueName('new'), await createBucket()]) {
+      const s3 = { bucketName, prefix: 'large/', largeItemThreshold: 0 };
+      await new Producer({ ...options, s3 }).putRecord({ data: 'a' });
+    }
+    const [{ Bucket, LifecycleConfiguration }, ...others] = inputsOf(PutBucketLifecycleConfigurationCommand);
+    const [{ Filter, Expiration }] = LifecycleConfiguration.Rules;
+    expect(others).toEqual([]);
+    expect(inputsOf(PutObjectCommand)[0]).toMatchObject({ Bucket, Key: expect.stringMatching(`^${Filter.Prefix}`) });
+    expect(Expiration.Days).toBeGreaterThan(365);
   });
 
   test("encrypts the stream, and adds to the bucket's tags", async () => {
