@@ -9,11 +9,12 @@ import type { QueueSourceConfig } from '../../lambda/sources/queue/config';
 import { ON_RECORD_ERROR } from '../../lambda/stage/config';
 import { Stage } from '../stage/stage';
 import { type BucketArea, createBucket, grantObjects } from '../storage/bucket';
+import { differ } from '../storage/region';
 import { recordAccess } from '../topology/registry';
 import { checkChoice, checkRange } from '../validation/problems';
 import { checkMessageKey } from './checks';
 import type { QueueSourceProps } from './queue-source-props';
-import { createQueues, differ, existingQueues, isFifo, QUEUE_RETENTION } from './queues';
+import { createQueues, existingQueues, isFifo, QUEUE_RETENTION } from './queues';
 import { defaultTimeout, timingOf } from './timing';
 
 /** Lambda's poller makes the first three calls, with the function's role. */

@@ -2,6 +2,7 @@ import { Arn, ArnFormat, Duration, Stack, Token } from 'aws-cdk-lib';
 import { type IQueue, Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { DataProtection } from '../storage/protection';
+import { checkRegion } from '../storage/region';
 import { checkUnused, report } from '../validation/problems';
 import type { QueueSourceProps } from './queue-source-props';
 
@@ -68,17 +69,9 @@ export function existingQueues(scope: Construct, props: QueueSourceProps, given:
   if (contradicts(queue, props)) {
     report(scope, { code: 'CONFLICT', setting: 'fifo', value: props.fifo, fix: 'The queue says otherwise.' });
   }
-  if (differ(queue.env.region, Stack.of(scope).region)) {
-    const fix = `It is in ${queue.env.region}, and Lambda reads only queues of its own region. Deploy the source there.`;
-    report(scope, { code: 'WRONG_REGION', setting: 'queue', value: given, fix });
-  }
+  checkRegion(scope, 'queue', given, queue);
   const own = queue instanceof Queue ? queue.deadLetterQueue?.queue : undefined;
   return { queue, deadLetterQueue: props.deadLetterQueue ?? own };
-}
-
-/** Whether two accounts or regions are known to differ. */
-export function differ(one: string, other: string): boolean {
-  return !Token.isUnresolved(one) && !Token.isUnresolved(other) && one !== other;
 }
 
 function contradicts(queue: IQueue, props: QueueSourceProps): boolean {

@@ -25,6 +25,9 @@ export function startTimeOf(
   if (position !== 'latest' && !(position instanceof Date && position.getTime() >= 0)) {
     return reject('UNKNOWN_CHOICE', "Give 'oldest', 'latest' or a valid Date.");
   }
+  if (position instanceof Date && position.getTime() > Date.now()) {
+    return reject('OUT_OF_RANGE', "Lambda refuses a time in the future. Give an earlier one, or 'latest'.");
+  }
   const time = position === 'latest' ? undefined : String(Math.floor(position.getTime() / 1000));
   if (!takeOver) return time ?? decideOnDeployment(stage);
   if (!takeOver.optional) {

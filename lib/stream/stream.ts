@@ -9,10 +9,13 @@ import type { StreamConfig } from '../../lambda/format/stream-config';
 import { publishEntry } from '../manifest/publish';
 import { type PipelineMember, Workspace } from '../pipeline/workspace';
 import { type BucketArea, grantObjects } from '../storage/bucket';
+import { checkRegion } from '../storage/region';
 import { recordAccess } from '../topology/registry';
 import { watchTopology } from '../topology/watch';
 import { checkDuration, checkRange, checkSize, checkUnused, report } from '../validation/problems';
 import { type ClientEnvironment, type ConnectReaderProps, connectProducer, connectReader } from './connect';
+import { createInTurn } from './in-turn';
+import { largeItemArea } from './large-items';
 
 export interface StreamProps extends PipelineMember {
   /**
@@ -73,6 +76,7 @@ const wrappers = new WeakMap<kinesis.IStream, Stream>();
 /** A Kinesis stream, together with the record format that its writers and readers agree on. */
 export class Stream extends Construct {
   static of(scope: Construct, stream: StreamLike): Stream {
+    checkRegion(scope, 'a stream', stream, stream instanceof Stream ? stream.stream : stream);
     if (stream instanceof Stream) return stream;
     const known = wrappers.get(stream);
     // The wrapper takes the stream's own id, since that is the name by which users know it.
@@ -111,7 +115,7 @@ export class Stream extends Construct {
       report(this, { code: 'UNKNOWN_CHOICE', setting: 'compression', value: props.compression, fix });
     }
     const { largeItems = isNew ? {} : undefined } = props;
-    this.largeItems = largeItems && this.#largeItemArea(largeItems);
+    this.largeItems = largeItems && largeItemArea(this, largeItems);
     this.config = {
       stream: this.stream.streamArn,
       compression: props.compression,
@@ -187,17 +191,9 @@ export class Stream extends Construct {
       encryptionKey,
       removalPolicy,
     });
+    // Kinesis refuses a sixth stream while five are being created or deleted.
+    createInTurn(stream, 5);
     for (const [key, value] of Object.entries(tags)) Tags.of(stream).add(key, value);
     return stream;
-  }
-
-  #largeItemArea({ bucket, prefix }: LargeItemsProps): BucketArea {
-    if (bucket) return { bucket, prefix: prefix ?? '' };
-    const folder = `large-items/${prefix ?? `${this.node.addr}/`}`;
-    // An existing stream may keep records for longer than we were told.
-    const isKnown = !this.retention.isUnresolved() && (this.props.retention !== undefined || !this.props.stream);
-    const days = isKnown ? Math.ceil(this.retention.toDays({ integral: false })) : 365;
-    this.workspace.workBucket.addLifecycleRule({ prefix: folder, expiration: Duration.days(days + 7) });
-    return { bucket: this.workspace.workBucket, prefix: folder };
   }
 }

@@ -131,3 +131,38 @@ test('a take-over may only read the old table', () => {
   takeOverFrom(newRole(stack, 'B'), { kclTable: table });
   expect(statementsOf(stack).map(actionsIn)).toEqual([['dynamodb:GetItem'], ['dynamodb:Scan']]);
 });
+
+test('no more than five streams are created at once', () => {
+  const stack = newStack();
+  for (const id of 'ABCDEFG') new Stream(stack, id);
+  const streams = Object.entries(Template.fromStack(stack).findResources('AWS::Kinesis::Stream'));
+  expect(streams.map(([, { DependsOn }]) => DependsOn)).toEqual([...Array(5), [streams[0][0]], [streams[1][0]]]);
+});
+
+test.each([
+  ['clicks', 'clicks-archive/', 1],
+  ['clicks/', 'clicks/', 1],
+  [undefined, '', 1],
+  ['clicks/', 'clicks-archive/', 0],
+])('large items under %j and %j could expire by the wrong retention in %d ways', (one, other, count) => {
+  const stack = newStack();
+  const web = new Pipeline(stack, 'Web');
+  web.addStream('Short', { retention: Duration.days(1), largeItems: { prefix: one } });
+  web.addStream('Long', { retention: Duration.days(365), largeItems: { prefix: other } });
+  expect(problemsOf(stack)).toEqual(
+    Array(count).fill(expect.stringMatching(/^CONFLICT: largeItems.prefix.*Web\/Short/)),
+  );
+});
+
+test('a stream in another region, and a start in the future, are refused before Lambda would', () => {
+  const stack = newStack({ env: { region: 'eu-west-1' } });
+  const web = new Pipeline(stack, 'Web');
+  const far = KinesisStream.fromStreamArn(stack, 'Far', 'arn:aws:kinesis:us-east-1:111122223333:stream/far');
+  web.addQueueSource('Inbox', { to: far });
+  web.addLoader('Lake', { from: far, startingPosition: new Date(Date.now() + 86_400_000) });
+  expect(problemsOf(stack).map((problem) => problem.split(' is ')[0])).toEqual([
+    'WRONG_REGION: a stream',
+    'WRONG_REGION: a stream',
+    'OUT_OF_RANGE: startingPosition',
+  ]);
+});
