@@ -1,0 +1,32 @@
+import type { Runtime } from './measure';
+
+export interface Session {
+  /** Tables that have room for only one use the last. */
+  readonly runtimes: readonly (Runtime & { readonly name: string })[];
+  /** Whether the row of this name was asked for. */
+  wants(row: string): boolean;
+}
+
+/** Markdown, by the name of the markers between which it goes in the docs. */
+export type Tables = Record<string, string>;
+
+/** It leaves out a table with no rows. */
+export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  if (rows.length === 0) return '';
+  const widths = header.map((_, column) => Math.max(3, ...[header, ...rows].map((row) => row[column]?.length ?? 0)));
+  return [header, widths.map((width) => '-'.repeat(width)), ...rows]
+    .map((row) => `| ${widths.map((width, column) => (row[column] ?? '').padEnd(width)).join(' | ')} |`)
+    .join('\n');
+}
+
+export function figure(value: number, digits = 3): string {
+  return value.toLocaleString('en-US', { maximumSignificantDigits: digits });
+}
+
+export function times(ratio: number): string {
+  return `${ratio.toFixed(ratio < 10 ? 2 : 0)}x`;
+}
+
+export function mebibytes(bytes: number): string {
+  return String(Math.round(bytes / 2 ** 20));
+}

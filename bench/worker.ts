@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs';
+import { type Order, PASS_MARK, type Report } from './protocol';
+
+const [bundle = '', exportName = ''] = process.argv.slice(2);
+const context = { functionName: 'bench', awsRequestId: 'request', getRemainingTimeInMillis: () => 300_000 };
+
+let handler: ((input: unknown, lambdaContext: object) => unknown) | undefined;
+let kept: unknown[] = [];
+let keepsOutput = false;
+
+globalThis.take = (item) => {
+  kept[keepsOutput ? kept.length : 0] = item;
+};
+
+process.on('disconnect', () => process.exit());
+process.on('message', async (order: Order) => process.send?.(await run(order)));
+
+async function run(order: Order): Promise<Report> {
+  const times = { cpu: 0, elapsed: 0, parsing: 0 };
+  keepsOutput = order.keepsOutput;
+  kept = [];
+  for (let pass = order.firstPass; pass < order.firstPass + order.passes; pass++) {
+    for (const file of order.files) {
+      const json = readFileSync(file, 'utf8').replaceAll(PASS_MARK, String(pass).padStart(PASS_MARK.length, '0'));
+      times.parsing -= cpuTime();
+      const input = JSON.parse(json);
+      times.parsing += cpuTime();
+      for (const record of input.records ?? []) record.data = Buffer.from(record.data);
+
+      times.elapsed -= performance.now();
+      times.cpu -= cpuTime();
+      handler ??= (await import(bundle))[exportName];
+      await handler?.(input, context);
+      times.cpu += cpuTime();
+      times.elapsed += performance.now();
+    }
+  }
+  return { ...times, peakBytes: peakBytes(), output: keepsOutput ? kept.map(toBase64) : [] };
+}
+
+/** Of all the process's threads, so that zlib and the garbage collector count. */
+function cpuTime(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** On Linux, `maxRSS` starts at the size of the parent process. */
+function peakBytes(): number {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS * 1024;
+  return Number(readFileSync('/proc/self/status', 'utf8').match(/VmHWM:\s*(\d+)/)?.[1]) * 1024;
+}
+
+function toBase64(item: unknown): string {
+  return (item instanceof Uint8Array ? Buffer.from(item) : Buffer.from(JSON.stringify(item))).toString('base64');
+}
