@@ -14,8 +14,13 @@ import { type Objects, ObjectTooLarge } from './objects';
 const MAX_KEYS_IN_A_DELETE = 1000;
 
 export function s3Client(connection: Connection): S3Client {
-  // A custom endpoint seldom has a host name for each bucket.
-  return new S3Client({ ...clientConfig(connection), forcePathStyle: connection.endpoint !== undefined });
+  return new S3Client({
+    ...clientConfig(connection),
+    // A custom endpoint seldom has a host name for each bucket.
+    forcePathStyle: connection.endpoint !== undefined,
+    // Otherwise each body of 2 MiB or more gets a new connection, with its handshake, and waits for leave to go.
+    expectContinueHeader: false,
+  });
 }
 
 export function s3Objects(connection: Connection): Objects {

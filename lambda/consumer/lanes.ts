@@ -12,7 +12,7 @@ export interface LaneRules {
 /** Runs keys side by side and each key in order. Tasks are taken in stream order, so few keys are ever half done. */
 export async function runInLanes(tasks: readonly Task[], rules: LaneRules): Promise<void> {
   // A lane that has failed stays here, and so holds back the rest of its key.
-  const lanes = new Map<string, Task[]>();
+  const lanes = new Map<string, Task[] | undefined>();
   let next = 0;
   const work = async (): Promise<void> => {
     nextLane: while (next < tasks.length) {
@@ -25,14 +25,16 @@ export async function runInLanes(tasks: readonly Task[], rules: LaneRules): Prom
       const lane = [first];
       lanes.set(first.key, lane);
       // Other workers add to the lane while this one waits.
-      for (const task of lane) {
+      for (let index = 0; index < lane.length; index++) {
+        const task = lane[index] as Task;
         if (!rules.mayStart()) return;
         const outcome = rules.attempt(task);
         if (typeof outcome === 'boolean' ? outcome : await outcome) continue;
         rules.stopped(task);
         continue nextLane;
       }
-      lanes.delete(first.key);
+      // Deleting would have the map rebuild its table over and over.
+      lanes.set(first.key, undefined);
     }
   };
   await Promise.all(Array.from({ length: Math.min(rules.concurrency, tasks.length) }, work));

@@ -69,9 +69,10 @@ export function advance(before: Progress, tasks: readonly Task[], batchEnd: Posi
   const lastTouched = tasks.findLastIndex(({ status, trouble }) => status === 'finished' || trouble);
   let through = before.through;
   let troubles = 0;
+  let isNew = false;
   for (let index = 0; index < tasks.length; index++) {
     const { record, key, status, trouble } = tasks[index] as Task;
-    const isNew = isAfter(record, before.through);
+    isNew ||= isAfter(record, before.through);
     // Stopping early forgets only finished records, which are then repeated and never lost.
     if (isNew && (index > lastTouched || open.size >= MAX_OPEN_KEYS)) break;
     if (isNew) through = record;

@@ -1,6 +1,6 @@
 import { isDigit, startsWith } from './bytes';
 
-const OPENING = /* @__PURE__ */ Buffer.from('{"type":"Buffer","data":[');
+const OPENING = /* @__PURE__ */ Array.from('{"type":"Buffer","data":[', (character) => character.charCodeAt(0));
 const CLOSING = ']}';
 const COMMA = 0x2c;
 const ZERO = 0x30;

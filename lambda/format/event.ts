@@ -7,19 +7,20 @@ export function wireRecordsOf({ Records }: KinesisStreamEvent): WireRecord[] {
   let arn: string | undefined;
   let streamName = '';
   let place = 0;
+  let hasNextMember = false;
   return Records.map(({ eventID, eventSourceARN, kinesis }, index): WireRecord => {
     if (eventSourceARN !== arn) {
       arn = eventSourceARN;
       streamName = streamNameOf(arn);
     }
     const { sequenceNumber } = kinesis;
-    place = index > 0 && Records[index - 1]?.kinesis.sequenceNumber === sequenceNumber ? place + 1 : 0;
-    const isMember = place > 0 || Records[index + 1]?.kinesis.sequenceNumber === sequenceNumber;
+    place = hasNextMember ? place + 1 : 0;
+    hasNextMember = Records[index + 1]?.kinesis.sequenceNumber === sequenceNumber;
     return {
       streamName,
       shardId: eventID.slice(0, eventID.indexOf(':')),
       sequenceNumber,
-      subSequenceNumber: isMember ? place : undefined,
+      subSequenceNumber: place > 0 || hasNextMember ? place : undefined,
       partitionKey: kinesis.partitionKey ?? '',
       explicitHashKey: undefined,
       wire: Buffer.from(kinesis.data, 'base64'),

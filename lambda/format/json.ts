@@ -13,7 +13,7 @@ const LONG_INTEGER_DIGITS = 16;
 /** Integers past 2^53 become `bigint`. Throws a `SyntaxError` for what is not JSON, and a `DecodeError` past a limit. */
 export function parseJson(text: string): unknown {
   const json = text.charCodeAt(0) === BOM ? text.slice(1) : text;
-  if (json.length > 2 * MAX_JSON_DEPTH) checkDepth(json);
+  if (json.length > 2 * MAX_JSON_DEPTH && hasManyBrackets(json)) checkDepth(json);
   try {
     return mayHoldLongInteger(json)
       ? parse(json, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
@@ -71,6 +71,17 @@ function stringifyWithBigints(value: unknown): string {
   const mark = randomUUID();
   const json = JSON.stringify(value, (_, member) => (typeof member === 'bigint' ? mark + member + mark : member));
   return json.replaceAll(`"${mark}`, '').replaceAll(`${mark}"`, '');
+}
+
+/** Counting is many times quicker than following the nesting. */
+function hasManyBrackets(json: string): boolean {
+  let count = 0;
+  for (const bracket of '{[') {
+    for (let index = json.indexOf(bracket); index >= 0; index = json.indexOf(bracket, index + 1)) {
+      if (++count > MAX_JSON_DEPTH) return true;
+    }
+  }
+  return false;
 }
 
 /** Code that walks a deeper value, `JSON.stringify` included, can overflow the stack. */

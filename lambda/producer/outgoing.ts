@@ -1,3 +1,4 @@
+/// <reference lib="es2024.string" />
 import { hash } from 'node:crypto';
 import type { Stored } from '../aws/streams';
 import { MAX_PAYLOAD_BYTES } from '../format/decoder';
@@ -33,7 +34,7 @@ export function faultOf({ bytes, partitionKey, explicitHashKey }: OutgoingRecord
       `the partition key has ${partitionKey.length} characters, and the limit is ${MAX_KEY_LENGTH}`,
     );
   }
-  if (partitionKey && /\p{Cs}/u.test(partitionKey)) {
+  if (partitionKey && !partitionKey.isWellFormed()) {
     return new UnwritableRecord('the partition key is not valid Unicode: it holds half of a surrogate pair');
   }
   if (explicitHashKey && !(/^(0|[1-9]\d{0,38})$/.test(explicitHashKey) && BigInt(explicitHashKey) < HASH_KEYS)) {

@@ -25,7 +25,7 @@ export class WriteQueue {
 
   /** Only calls with the same `write` are joined. */
   add(records: readonly OutgoingRecord[], write: Write): Promise<WriteResult[]> {
-    const keys = records.map(({ partitionKey }) => partitionKey).filter((key): key is string => Boolean(key));
+    const keys = distinctKeys(records);
     return new Promise((resolve) => this.#admit({ records, keys, write, results: new Array(records.length), resolve }));
   }
 
@@ -78,6 +78,12 @@ export class WriteQueue {
     for (const call of waiting) this.#admit(call);
     this.#sendIfRoom();
   }
+}
+
+function distinctKeys(records: readonly OutgoingRecord[]): string[] {
+  const keys = new Set<string>();
+  for (const { partitionKey } of records) if (partitionKey) keys.add(partitionKey);
+  return [...keys];
 }
 
 function forEachUnsettled(
