@@ -5,7 +5,7 @@ import { type BuildOptions, buildSync } from 'esbuild';
 import { builtInHandler, bundleHandler } from '../lib/stage/bundle';
 
 export const scratch = mkdtempSync(join(tmpdir(), 'tailrace-bench-'));
-symlinkSync(resolve('node_modules'), join(scratch, 'node_modules'));
+symlinkSync(resolve('node_modules'), join(scratch, 'node_modules'), 'junction');
 process.on('exit', () => rmSync(scratch, { recursive: true }));
 
 /** A file that Node can load, and the name under which it exports a handler. */

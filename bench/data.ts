@@ -24,6 +24,8 @@ export interface Shape {
   readonly isAscii: boolean;
 }
 
+export const USUAL: Shape = { count: 10_000, bytes: 334, keys: 20, isAscii: true };
+
 export interface Sample {
   readonly partitionKey: string;
   readonly data: Buffer;
@@ -62,8 +64,8 @@ export function clicks({ count, bytes, keys, isAscii }: Shape): Sample[] {
   });
 }
 
-/** KPL aggregates, each of one key. */
-export function aggregated(samples: readonly Sample[]): Sample[] {
+/** Events of KPL aggregates, each of one key. */
+export function kplEvents(samples: readonly Sample[]): string[] {
   const open = new Map<string, { wire: Buffer }[]>();
   const groups: [string, { wire: Buffer }[]][] = [];
   for (const { partitionKey, data } of samples) {
@@ -75,7 +77,7 @@ export function aggregated(samples: readonly Sample[]): Sample[] {
     }
     members.push({ wire: data });
   }
-  return groups.map(([partitionKey, members]) => ({ partitionKey, data: aggregate(members, partitionKey) }));
+  return kinesisEvents(groups.map(([key, members]) => ({ partitionKey: key, data: aggregate(members, key) })));
 }
 
 export function compressed(samples: readonly Sample[]): Sample[] {
@@ -83,7 +85,7 @@ export function compressed(samples: readonly Sample[]): Sample[] {
   return samples.map(({ partitionKey, data }) => ({ partitionKey, data: compress(data) }));
 }
 
-export function sequenceNumber(index: number): string {
+function sequenceNumber(index: number): string {
   return `4959${PASS_MARK}${String(index).padStart(52 - PASS_MARK.length, '0')}`;
 }
 

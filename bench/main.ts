@@ -2,6 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { program } from 'commander';
+import { commands } from './commands';
+import { cost } from './cost';
+import { hotKey, interfaces } from './interfaces';
+import type { Runtime } from './measure';
 import { races } from './races';
 import type { Session } from './section';
 
@@ -19,15 +23,17 @@ const { node, only, write, profile } = program
 
 async function main(): Promise<void> {
   const flags = profile ? ['--cpu-prof', '--cpu-prof-interval=200', `--cpu-prof-dir=${profile}`] : [];
+  const runtimes = node.map((path) => ({ path, flags, name: `Node ${versionOf(path).split('.')[0]}` }));
   const session: Session = {
-    runtimes: node.map((path) => ({ path, flags, name: `Node ${versionOf(path).split('.')[0]}` })),
+    runtimes,
+    runtime: runtimes.at(-1) as Runtime,
     wants: (row) => new RegExp(only ?? '', 'i').test(row),
   };
   const date = new Date().toISOString().slice(0, 10);
   const hardware = `${cpus().length} cores of an ${cpus()[0]?.model.trim()} (${process.arch})`;
   const tables = { machine: `Measured on ${date}, on ${hardware}, with Node ${node.map(versionOf).join(' and ')}.` };
   console.log(tables.machine);
-  for (const section of [races]) {
+  for (const section of [races, interfaces, hotKey, commands, cost]) {
     const found = await section(session);
     for (const text of Object.values(found).filter(Boolean)) console.log(`\n${text}`);
     Object.assign(tables, found);

@@ -10,6 +10,7 @@ import { StubAws } from './stub-aws';
 
 const MIN_ROUNDS = 3;
 const MAX_ROUNDS = 60;
+const STUCK_AFTER = 180_000;
 
 export interface Contender {
   readonly name: string;
@@ -37,6 +38,7 @@ export interface Trial {
 }
 
 export interface Runtime {
+  readonly name: string;
   readonly path: string;
   readonly flags: readonly string[];
 }
@@ -67,6 +69,11 @@ export async function measure(trial: Trial, runtime: Runtime): Promise<Result[]>
   } finally {
     for (const entrant of entrants) entrant.stop();
   }
+}
+
+export async function measureOne(contender: Contender, trial: Omit<Trial, 'contenders'>, on: Runtime): Promise<Result> {
+  const [result] = await measure({ ...trial, contenders: [contender] }, on);
+  return result as Result;
 }
 
 class Entrant {
@@ -136,7 +143,7 @@ class Entrant {
     const startedAt = performance.now();
     const report = await new Promise<Report>((resolve, reject) => {
       worker.removeAllListeners('exit').once('message', resolve);
-      worker.once('exit', () => reject(new Error(`${this.contender.name} has crashed`)));
+      worker.once('exit', () => reject(new Error(`${this.contender.name} has crashed or is stuck`)));
       worker.send({ files: this.files, firstPass: this.#nextPass, passes, keepsOutput } satisfies Order);
     });
     this.#nextPass += passes;
@@ -149,6 +156,7 @@ class Entrant {
     return fork(worker, this.contender.code(), {
       execPath: this.runtime.path,
       execArgv: [...this.runtime.flags],
+      timeout: STUCK_AFTER,
       env: { ...localEnvironment(this.#endpoint), ...this.contender.environment },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });

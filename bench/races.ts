@@ -1,11 +1,9 @@
 import { decompress } from 'lzutf8';
 import { compiled } from './bundles';
-import { aggregated, clicks, compressed, kinesisEvents, putInput, type Sample, type Shape } from './data';
+import { clicks, compressed, kinesisEvents, kplEvents, putInput, type Sample, type Shape, USUAL } from './data';
 import { type Contender, measure, type Result, type Runtime, type Trial } from './measure';
 import { figure, mebibytes, type Session, type Tables, table, times } from './section';
 import { clientOf, consumerOf, loaderOf, readLines, readPuts } from './stages';
-
-export const USUAL: Shape = { count: 10_000, bytes: 334, keys: 20, isAscii: true };
 
 /** Each differs from the usual in one way, and holds about as many bytes. */
 const SHAPES: Record<string, Partial<Shape>> = {
@@ -35,7 +33,6 @@ const peer = (name: string, ...[file, ...rest]: Parameters<typeof compiled>): Co
   name,
   code: compiled(`contenders/peers/${file}`, ...rest),
 });
-const kplEvents = (samples: Sample[]): string[] => kinesisEvents(aggregated(samples));
 
 const RACES: Race[] = [
   {

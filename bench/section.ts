@@ -1,8 +1,9 @@
-import type { Runtime } from './measure';
+import type { Result, Runtime } from './measure';
 
 export interface Session {
-  /** Tables that have room for only one use the last. */
-  readonly runtimes: readonly (Runtime & { readonly name: string })[];
+  readonly runtimes: readonly Runtime[];
+  /** The last of them, for tables that have room for only one. */
+  readonly runtime: Runtime;
   /** Whether the row of this name was asked for. */
   wants(row: string): boolean;
 }
@@ -25,6 +26,11 @@ export function figure(value: number, digits = 3): string {
 
 export function times(ratio: number): string {
   return `${ratio.toFixed(ratio < 10 ? 2 : 0)}x`;
+}
+
+export function requestList({ requests }: Result): string {
+  const counts = Object.entries(requests).sort();
+  return counts.map(([operation, count]) => `${figure(count, 6)} ${operation}`).join(', ');
 }
 
 export function mebibytes(bytes: number): string {

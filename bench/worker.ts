@@ -19,6 +19,8 @@ async function run(order: Order): Promise<Report> {
   const times = { cpu: 0, elapsed: 0, parsing: 0 };
   keepsOutput = order.keepsOutput;
   kept = [];
+  // The SDK imports this only because the stub has no TLS, and on Node 24 that drags in a whole second HTTP client.
+  await import('node:http');
   for (let pass = order.firstPass; pass < order.firstPass + order.passes; pass++) {
     for (const file of order.files) {
       const json = readFileSync(file, 'utf8').replaceAll(PASS_MARK, String(pass).padStart(PASS_MARK.length, '0'));
@@ -29,7 +31,7 @@ async function run(order: Order): Promise<Report> {
 
       times.elapsed -= performance.now();
       times.cpu -= cpuTime();
-      handler ??= (await import(bundle))[exportName];
+      handler ??= (bundle.endsWith('.cjs') ? require(bundle) : await import(bundle))[exportName];
       await handler?.(input, context);
       times.cpu += cpuTime();
       times.elapsed += performance.now();
