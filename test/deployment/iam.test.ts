@@ -19,7 +19,8 @@ beforeAll(async () => {
   process.env.CDK_VALIDATION = 'false';
   const heard = [];
   const onRequest = (request, stage) => heard.push({ request, stage });
-  await withLocalPipeline(synthesize(temporaryFolder()), { onRequest }, async (pipeline) => {
+  const secrets = { 'shop/token': 'one', '/shop/password': 'two' };
+  await withLocalPipeline(synthesize(temporaryFolder()), { onRequest, secrets }, async (pipeline) => {
     await exercise(pipeline);
     const { app, stages } = pipeline;
     for (const stage of stages) {

@@ -20,6 +20,11 @@ export function needsOfRequest(request) {
       const context = owner && { 'dynamodb:LeadingKeys': [owner.S] };
       return [{ action: `dynamodb:${action}`, resource: localArn('dynamodb', `table/${call.TableName}`), context }];
     }
+    case 'secretsmanager':
+      // The ARN ends in six random characters.
+      return [need(`secretsmanager:${action}`, localArn('secretsmanager', `secret:${call.SecretId}-AbC123`))];
+    case 'ssm':
+      return [need(`ssm:${action}`, NAMING['AWS::SSM::Parameter'].arn(call.Name))];
     default:
       throw new Error(`No rule says what ${service} ${action} needs`);
   }
