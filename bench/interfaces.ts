@@ -55,7 +55,8 @@ const INTERFACES: [name: string, usual: number, (samples: Sample[]) => Setup][] 
 /** What users call, with the real SDK: on a few records, on the usual number, and on ten times that. */
 export async function interfaces({ runtime, wants }: Session): Promise<Tables> {
   const rows: string[][] = [];
-  for (const [name, usualCount, setUp] of INTERFACES.filter(([name]) => wants(name))) {
+  for (const [name, usualCount, setUp] of INTERFACES) {
+    if (!wants(name)) continue;
     const run = (count: number, budget: number): Promise<Result> => {
       const expected = clicks({ ...USUAL, count });
       const { contender, ...trial } = setUp(expected);

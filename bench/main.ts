@@ -27,7 +27,11 @@ async function main(): Promise<void> {
   const session: Session = {
     runtimes,
     runtime: runtimes.at(-1) as Runtime,
-    wants: (row) => new RegExp(only ?? '', 'i').test(row),
+    wants(row) {
+      const isWanted = new RegExp(only ?? '', 'i').test(row);
+      if (isWanted) console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${row}`);
+      return isWanted;
+    },
   };
   const date = new Date().toISOString().slice(0, 10);
   const hardware = `${cpus().length} cores of an ${cpus()[0]?.model.trim()} (${process.arch})`;

@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { localEnvironment } from '../lib/local/environment';
@@ -44,7 +44,7 @@ export interface Runtime {
 }
 
 /** Times are medians. */
-export interface Result extends Omit<Report, 'output'> {
+export interface Result extends Report {
   readonly name: string;
   readonly requests: Readonly<Record<string, number>>;
   readonly objectBytes: number;
@@ -123,7 +123,10 @@ class Entrant {
 
   async check(): Promise<void> {
     const { expected, passes = 1, read = (taken) => taken } = this.trial;
-    const taken = (await this.#round(true)).output.map((item) => Buffer.from(item, 'base64'));
+    const outputFile = join(scratch, 'output.txt');
+    await this.#round(outputFile);
+    const lines = readFileSync(outputFile, 'latin1').split('\n').filter(Boolean);
+    const taken = lines.map((line) => Buffer.from(line, 'base64'));
     const wanted = checksum(expected.map(({ data }) => data)) * passes;
     if (checksum(read(taken, this.#aws)) !== wanted) throw new Error(`${this.contender.name} put out the wrong data`);
   }
@@ -133,7 +136,7 @@ class Entrant {
     this.#aws.stop();
   }
 
-  async #round(keepsOutput = false): Promise<Report> {
+  async #round(outputFile?: string): Promise<Report> {
     const { passes = 1, prepare, isCold } = this.trial;
     this.#aws.reset();
     prepare?.(this.#aws);
@@ -144,7 +147,7 @@ class Entrant {
     const report = await new Promise<Report>((resolve, reject) => {
       worker.removeAllListeners('exit').once('message', resolve);
       worker.once('exit', () => reject(new Error(`${this.contender.name} has crashed or is stuck`)));
-      worker.send({ files: this.files, firstPass: this.#nextPass, passes, keepsOutput } satisfies Order);
+      worker.send({ files: this.files, firstPass: this.#nextPass, passes, outputFile } satisfies Order);
     });
     this.#nextPass += passes;
     this.#spent += performance.now() - startedAt;

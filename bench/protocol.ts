@@ -7,7 +7,8 @@ export interface Order {
   readonly files: readonly string[];
   readonly firstPass: number;
   readonly passes: number;
-  readonly keepsOutput: boolean;
+  /** Where to write what the contender hands to `take`, as lines of base64. */
+  readonly outputFile?: string;
 }
 
 export interface Report {
@@ -17,8 +18,6 @@ export interface Report {
   /** What Lambda's runtime would spend on parsing the events, before it calls any handler. */
   readonly parsing: number;
   readonly peakBytes: number;
-  /** In base64. */
-  readonly output: readonly string[];
 }
 
 declare global {

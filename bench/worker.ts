@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { type Order, PASS_MARK, type Report } from './protocol';
 
 const [bundle = '', exportName = ''] = process.argv.slice(2);
@@ -17,7 +17,7 @@ process.on('message', async (order: Order) => process.send?.(await run(order)));
 
 async function run(order: Order): Promise<Report> {
   const times = { cpu: 0, elapsed: 0, parsing: 0 };
-  keepsOutput = order.keepsOutput;
+  keepsOutput = order.outputFile !== undefined;
   kept = [];
   // The SDK imports this only because the stub has no TLS, and on Node 24 that drags in a whole second HTTP client.
   await import('node:http');
@@ -37,7 +37,8 @@ async function run(order: Order): Promise<Report> {
       times.elapsed += performance.now();
     }
   }
-  return { ...times, peakBytes: peakBytes(), output: keepsOutput ? kept.map(toBase64) : [] };
+  if (order.outputFile) writeFileSync(order.outputFile, kept.map(toBase64).join('\n'));
+  return { ...times, peakBytes: peakBytes() };
 }
 
 /** Of all the process's threads, so that zlib and the garbage collector count. */
