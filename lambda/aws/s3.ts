@@ -1,5 +1,4 @@
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import {
   DeleteObjectsCommand,
   GetObjectCommand,
@@ -37,7 +36,8 @@ export function s3Objects(connection: Connection): Objects {
         body.destroy();
         throw new ObjectTooLarge(size, maxBytes);
       }
-      return { bytes: await buffer(body), eTag: unquote(reply.ETag) };
+      // `stream/consumers` would copy it all twice more, by way of a Blob.
+      return { bytes: Buffer.concat(await body.toArray()), eTag: unquote(reply.ETag) };
     },
 
     async put(Bucket, Key, Body, ContentType) {
