@@ -9,6 +9,7 @@ import { median } from './measure';
 import { figure, type Session, type Tables, table } from './section';
 
 const CLI = 'dist/cjs/cli.js';
+const MANY_STACKS = 'Synthesis of ten example stacks';
 /** Nothing listens there. The runner gives its functions an address of its own. */
 const NOWHERE = 'http://127.0.0.1:9';
 
@@ -26,7 +27,7 @@ export async function commands({ runtime, wants }: Session): Promise<Tables> {
     ['Node alone', 5, () => ['-e', '']],
     ['`tailrace --help`', 5, () => [CLI, '--help']],
     ['Synthesis of the example stack', 3, () => [app, '1']],
-    ['Synthesis of ten of them', 1, () => [app, '10']],
+    [MANY_STACKS, 1, () => [app, '10']],
     ['`tailrace run`, 1,000 lines', 1, () => run(1000)],
     ['`tailrace run`, 10,000 lines', 1, () => run(10_000)],
   ];
@@ -36,9 +37,11 @@ export async function commands({ runtime, wants }: Session): Promise<Tables> {
     execFileSync(runtime.path, parameters, { env, stdio: 'pipe' });
     return (performance.now() - startedAt) / 1000;
   };
-  const rows = all
-    .filter(([name]) => wants(name))
-    .map(([name, length, parameters]) => [name, figure(median(Array.from({ length }, parameters).map(secondsFor)), 2)]);
+  const rows: string[][] = [];
+  for (const [name, length, parameters] of all) {
+    if (!wants(name, name === MANY_STACKS)) continue;
+    rows.push([name, figure(median(Array.from({ length }, parameters).map(secondsFor)), 2)]);
+  }
   return { commands: table(['Command', 'Seconds'], rows) };
 }
 

@@ -34,6 +34,7 @@ const REQUESTS: Record<string, { dollars: number; milliseconds: number }> = {
   GetObject: { dollars: 0.0004 / 1000, milliseconds: 30 },
   DeleteObjects: { dollars: 0, milliseconds: 50 },
   DescribeStreamSummary: { dollars: 0, milliseconds: 20 },
+  ListShards: { dollars: 0, milliseconds: 20 },
 };
 const S3_BYTES_IN_A_SECOND = 80e6;
 const DEFAULT_MEMORY = 1024;
@@ -68,6 +69,7 @@ export async function cost({ runtime, wants }: Session): Promise<Tables> {
   const rows: string[][] = [];
   const perGigabyte = new Map<string, number>();
   for (const [name, buffering] of Object.entries(BUFFERS)) {
+    if (!VOLUMES.some(({ buffer }) => buffer === name) && !wants(`Cost: ${name}`, true)) continue;
     const { result, invocations } = await load(buffering, runtime);
     const gigabytes = (buffering.records * (buffering.passes ?? 1) * RECORD_BYTES) / GB;
     const prices = [512, DEFAULT_MEMORY, MEMORY_OF_ONE_CORE].map(
@@ -109,7 +111,7 @@ async function load(buffering: Buffering, runtime: Runtime): Promise<{ result: R
   const { records, batchSize, passes = 1, config } = buffering;
   const expected = clicks({ ...USUAL, bytes: RECORD_BYTES, count: records });
   const inputs = kinesisEvents(expected, batchSize);
-  const trial = { inputs, expected, passes, read: readLines, budget: 200 };
+  const trial = { inputs, expected, passes, read: readLines, budget: passes > 1 ? 0 : 200 };
   const result = await measureOne(loaderOf(records * passes, config), trial, runtime);
   return { result, invocations: inputs.length * passes };
 }

@@ -15,9 +15,13 @@ const { node, only, write, profile } = program
   .name('npm run bench --')
   .description('Times the built package beside its peers, with a stub on 127.0.0.1 in place of AWS.')
   .option('--node <path...>', 'the Node programs to run on', [process.execPath])
-  .option('--only <pattern>', 'only the rows that match, such as "KPL, usual" or "^Cost"')
+  .option('--only <pattern>', 'only the rows that match, such as "KPL, usual" or "^Loader"')
   .option('--profile <directory>', "keep a CPU profile of each contender's process there")
-  .addOption(program.createOption('--write', `put the tables into ${PAGE}`).conflicts(['only', 'profile']))
+  .addOption(
+    program
+      .createOption('--write', `run the slow rows too, and put the tables into ${PAGE}`)
+      .conflicts(['only', 'profile']),
+  )
   .parse()
   .opts<{ node: string[]; only?: string; write?: boolean; profile?: string }>();
 
@@ -27,8 +31,8 @@ async function main(): Promise<void> {
   const session: Session = {
     runtimes,
     runtime: runtimes.at(-1) as Runtime,
-    wants(row) {
-      const isWanted = new RegExp(only ?? '', 'i').test(row);
+    wants(row, isSlow) {
+      const isWanted = only === undefined ? write === true || !isSlow : new RegExp(only, 'i').test(row);
       if (isWanted) console.error(`${process.uptime().toFixed(0).padStart(4)} s  ${row}`);
       return isWanted;
     },

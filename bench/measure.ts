@@ -33,7 +33,10 @@ export interface Trial {
   readonly prepare?: (aws: StubAws) => void;
   /** Each round gets a new process. */
   readonly isCold?: boolean;
-  /** Each contender warms up for this many milliseconds and is then timed for as many, if a few rounds fit in that. */
+  /**
+   * Each contender warms up for this many milliseconds and is then timed for as many, if a few rounds fit in that.
+   * With none, one round is both timed and checked.
+   */
   readonly budget: number;
 }
 
@@ -63,9 +66,8 @@ export async function measure(trial: Trial, runtime: Runtime): Promise<Result[]>
     for (let round = 0; round < MAX_ROUNDS; round++) {
       for (const entrant of entrants) if (entrant.wantsRound) await entrant.timeRound();
     }
-    const results = entrants.map((entrant) => entrant.result());
     for (const entrant of entrants) await entrant.check();
-    return results;
+    return entrants.map((entrant) => entrant.result());
   } finally {
     for (const entrant of entrants) entrant.stop();
   }
@@ -97,9 +99,9 @@ class Entrant {
   }
 
   async warmUp(): Promise<void> {
+    const { budget, isCold } = this.trial;
     this.#endpoint = await this.#aws.start();
-    do await this.#round();
-    while (this.#spent < this.trial.budget && this.#nextPass < MAX_ROUNDS && !this.trial.isCold);
+    while (this.#spent < budget && this.#nextPass < (isCold ? 1 : MAX_ROUNDS)) await this.#round();
     this.#spent = 0;
   }
 
@@ -124,7 +126,8 @@ class Entrant {
   async check(): Promise<void> {
     const { expected, passes = 1, read = (taken) => taken } = this.trial;
     const outputFile = join(scratch, 'output.txt');
-    await this.#round(outputFile);
+    const report = await this.#round(outputFile);
+    if (this.#reports.length === 0) this.#reports.push(report);
     const lines = readFileSync(outputFile, 'latin1').split('\n').filter(Boolean);
     const taken = lines.map((line) => Buffer.from(line, 'base64'));
     const wanted = checksum(expected.map(({ data }) => data)) * passes;

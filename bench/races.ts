@@ -114,7 +114,7 @@ export async function races({ runtimes, wants }: Session): Promise<Tables> {
     if (wants(`${name}, usual`)) {
       const lines = [[name, '**Tailrace**'], ...[...slowRivals, ...rivals].map((rival) => ['', rival.name])];
       for (const runtime of runtimes) {
-        const results = await run(race, USUAL, [...slowRivals, ...rivals], race.isCold ? 2500 : 1200, runtime);
+        const results = await run(race, USUAL, [...slowRivals, ...rivals], race.isCold ? 2500 : 1000, runtime);
         results.forEach(({ cpu, peakBytes }, index) => {
           const ratio = index === 0 ? '' : times(cpu / (results[0] as Result).cpu);
           lines[index]?.push(figure(cpu), ratio, mebibytes(peakBytes));
@@ -122,12 +122,13 @@ export async function races({ runtimes, wants }: Session): Promise<Tables> {
       }
       usualRows.push(...lines);
     }
+    if (race.isCold) continue;
     const shapes = Object.entries(SHAPES).map(([label, shape]) => wants(`${name}, ${label}`) && { ...USUAL, ...shape });
-    if (race.isCold || !shapes.some(Boolean)) continue;
+    if (!shapes.some(Boolean)) continue;
     for (const runtime of runtimes) {
       const row = [name, runtime.name];
       const peers = rivals.filter((rival) => rival.name !== FLOOR);
-      for (const shape of shapes) row.push(shape ? lead(await run(race, shape, peers, 350, runtime)) : '');
+      for (const shape of shapes) row.push(shape ? lead(await run(race, shape, peers, 300, runtime)) : '');
       shapeRows.push(row);
     }
   }

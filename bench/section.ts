@@ -4,8 +4,8 @@ export interface Session {
   readonly runtimes: readonly Runtime[];
   /** The last of them, for tables that have room for only one. */
   readonly runtime: Runtime;
-  /** Whether the row of this name was asked for. */
-  wants(row: string): boolean;
+  /** Whether the row of this name was asked for. A plain run leaves out the slow ones. */
+  wants(row: string, isSlow?: boolean): boolean;
 }
 
 /** Markdown, by the name of the markers between which it goes in the docs. */

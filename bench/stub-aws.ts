@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Sample, SHARD, STREAM } from './data';
 
@@ -48,7 +47,7 @@ export class StubAws {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = await buffer(request);
+    const body = Buffer.concat(await request.toArray());
     if (this.latency > 0) await sleep(this.latency);
     const target = request.headers['x-amz-target']?.toString().split('.')[1];
     const [operation, reply] = target
