@@ -148,8 +148,11 @@ class Entrant {
     const worker = this.#process;
     const startedAt = performance.now();
     const report = await new Promise<Report>((resolve, reject) => {
-      worker.removeAllListeners('exit').once('message', resolve);
-      worker.once('exit', () => reject(new Error(`${this.contender.name} has crashed or is stuck`)));
+      const fail = (): void => reject(new Error(`${this.contender.name} has crashed or is stuck`));
+      worker.once('exit', fail).once('message', (reply: Report) => {
+        worker.off('exit', fail);
+        resolve(reply);
+      });
       worker.send({ files: this.files, firstPass: this.#nextPass, passes, outputFile } satisfies Order);
     });
     this.#nextPass += passes;
@@ -161,7 +164,7 @@ class Entrant {
     const [worker] = compiled('worker', '')();
     return fork(worker, this.contender.code(), {
       execPath: this.runtime.path,
-      execArgv: [...this.runtime.flags],
+      execArgv: ['--expose-gc', ...this.runtime.flags],
       timeout: STUCK_AFTER,
       env: { ...localEnvironment(this.#endpoint), ...this.contender.environment },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],

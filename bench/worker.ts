@@ -28,6 +28,8 @@ async function run(order: Order): Promise<Report> {
       const input = JSON.parse(json);
       times.parsing += cpuTime();
       for (const record of input.records ?? []) record.data = Buffer.from(record.data);
+      // Or the garbage from making the input would be collected at the cost of whoever first waits for the network.
+      for (let age = 0; age < 2; age++) gc?.({ type: 'minor' });
 
       times.elapsed -= performance.now();
       times.cpu -= cpuTime();
