@@ -6,6 +6,7 @@ import {
   summarize,
   wireRecordOf,
 } from '../dead-letters/dead-letter';
+import { REPLAY_SLOT } from '../dead-letters/replay';
 import type { ShardInputs } from '../shards/inputs';
 import type { ReplayResult } from '../stage/events';
 import { receiptPrefix } from './config';
@@ -14,7 +15,6 @@ import { payloadFor } from './payload';
 import type { Run } from './run';
 import { settle } from './settle';
 import type { Slice } from './slice';
-import { REPLAY_SLOT } from './state';
 
 /**
  * Loads dead letters as a shard of their own, which has receipts in place of a checkpoint. A chunk freezes the list of

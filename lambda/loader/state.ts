@@ -2,9 +2,6 @@ import type { Hold } from '../shards/hold';
 import type { Position } from '../shards/position';
 import type { Destination, FileCompression } from './config';
 
-/** The item under which dead letters are replayed. It stands for no shard of a stream. */
-export const REPLAY_SLOT = 'replay';
-
 /** What a loader knows of one shard. Every record up to the checkpoint is in `buffer`, a file or a dead letter. */
 export interface LoaderState {
   readonly shardId: string;

@@ -8,6 +8,7 @@ import { Consumer, type ConsumerProps } from '../consumer/consumer';
 import { Loader, type LoaderProps } from '../loader';
 import { createDashboard } from '../monitoring/dashboard';
 import { grantOnCall } from '../monitoring/on-call';
+import { SnowplowLoader, type SnowplowLoaderProps } from '../snowplow';
 import { Origin, type OriginProps, QueueSource, type QueueSourceProps } from '../sources';
 import { Stream, type StreamProps } from '../stream/stream';
 import { Workspace, type WorkspaceProps } from './workspace';
@@ -56,6 +57,11 @@ export class Pipeline extends Construct {
 
   addLoader(id: string, props: LoaderProps): Loader {
     return new Loader(this, id, props);
+  }
+
+  /** Adds the loader that a Snowplow S3 loader's config describes. */
+  addSnowplowLoader(id: string, props: SnowplowLoaderProps): SnowplowLoader {
+    return new SnowplowLoader(this, id, props);
   }
 
   /** Lets the grantee use `tailrace status`, `dead-letters`, `put` and `tail` on this pipeline, and read its logs. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { App, Stack } from 'aws-cdk-lib';
+import { App, type RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { type IKey, Key } from 'aws-cdk-lib/aws-kms';
 import { Pipeline } from '../pipeline/pipeline';
 import { report } from '../validation/problems';
@@ -10,14 +10,17 @@ const KEY_ARN = /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/[\w-]+$/;
 const MAX_NAME_LENGTH = 100;
 
 /** Adds the stack for a Snowplow S3 loader's config. If the config has problems, it throws one error with them all. */
-export function addConfigStack(app: App, file: string): Stack {
+export function addConfigStack(app: App, file: string, removalPolicy?: RemovalPolicy): Stack {
   const { config, problems } = readSnowplowConfig(file, process.env);
   if (problems.length > 0) throw new Error(problems.map((problem) => `BAD_CONFIG: ${problem}`).join('\n'));
   const stack = new Stack(app, stackNameOf(config.appName), {
     description: `Tailrace: loads ${config.streamName} into ${config.bucketName}`,
     env: { region: config.region },
   });
-  const pipeline = new Pipeline(stack, 'Pipeline', { encryptionKey: contextKey(stack, 'encryptionKey') });
+  const pipeline = new Pipeline(stack, 'Pipeline', {
+    encryptionKey: contextKey(stack, 'encryptionKey'),
+    removalPolicy,
+  });
   new SnowplowLoader(pipeline, 'Snowplow', {
     config: file,
     // The stack's name tells the apps apart already.

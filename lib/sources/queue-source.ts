@@ -10,6 +10,7 @@ import { ON_RECORD_ERROR } from '../../lambda/stage/config';
 import { Stage } from '../stage/stage';
 import { type BucketArea, createBucket, grantObjects } from '../storage/bucket';
 import { differ } from '../storage/region';
+import { grantState } from '../storage/state-table';
 import { recordAccess } from '../topology/registry';
 import { checkChoice, checkRange } from '../validation/problems';
 import { checkMessageKey } from './checks';
@@ -54,6 +55,8 @@ export class QueueSource extends Stage {
     Grant.addToPrincipalOrResource({ grantee: this, actions, resourceArns: [queue.queueArn], resource: queue });
     (queue.encryptionMasterKey ?? this.#statedKey)?.grantDecrypt(this);
     grantObjects(this, this.largeMessages, 'read');
+    // For the lease on replays.
+    grantState(this, this.workspace.stateTable, this.stageName, 'read', 'write');
     this.mapping = new EventSourceMapping(this, 'Mapping', {
       ...batching,
       target: this.function,

@@ -66,12 +66,17 @@ export class BatchWriter {
     this.services.telemetry.count('RecordsOut', values.length - bad.length);
   }
 
-  replay(event: ReplayEvent, stopAt: number): Promise<ReplayResult> {
+  replay(event: ReplayEvent, stopAt: number, deadline: number): Promise<ReplayResult> {
     const { config, services } = this;
-    return replayIntoStream(event, { config, services, writer: this.#writer, stopAt }, (letter: DeadLetter) => {
-      if (!letter.decoded) throw new Error('the value had no JSON, so this dead letter holds only a description of it');
-      return this.#toRecord(payloadOf(letter));
-    });
+    return replayIntoStream(
+      event,
+      { config, services, writer: this.#writer, stopAt, deadline },
+      (letter: DeadLetter) => {
+        if (!letter.decoded)
+          throw new Error('the value had no JSON, so this dead letter holds only a description of it');
+        return this.#toRecord(payloadOf(letter));
+      },
+    );
   }
 
   #toRecord(bytes: Buffer): OutgoingRecord {

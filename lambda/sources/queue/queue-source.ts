@@ -44,7 +44,7 @@ export function queueSourceLogic(
   return async (event, { deadline }) => {
     const stopAt = deadline - TIME_TO_REPORT;
     if ('tailrace' in event) {
-      return replayIntoStream<QueuePlace>(event, { config, services, writer, stopAt }, async (letter) => {
+      return replayIntoStream<QueuePlace>(event, { config, services, writer, stopAt, deadline }, async (letter) => {
         const { record, error } = await convertLetter(converter, letter);
         if (!record) throw error;
         return record;

@@ -51,7 +51,13 @@ test('the queue handler stores plain, 1 MiB and offloaded messages, and replays 
   const [stream, bucket, queueUrl] = await Promise.all([createStream(), createBucket(), createQueue('60')]);
   const to = { stream, aggregate: true, largeItems: { bucket, prefix: 'large-items/', threshold: 900 * 1024 } };
   configure(
-    queueConfig(to, { workBucket: bucket, queueUrl, partitionKey: 'id', largeMessages: { bucket, prefix: 'in/' } }),
+    queueConfig(to, {
+      stateTable: await createTable(),
+      workBucket: bucket,
+      queueUrl,
+      partitionKey: 'id',
+      largeMessages: { bucket, prefix: 'in/' },
+    }),
   );
   const padded = (id, bytes) => `{"id":"${id}"}`.padEnd(bytes);
   const pointer = (s3Key) =>

@@ -273,7 +273,8 @@ describe('a replay', () => {
       replayed: [],
       failed: [{ key: keys[0], error: expect.stringMatching(/partition key/) }],
     });
-    expect(await world.replay({ unwrapSns: true })).toEqual({ replayed: keys, failed: [] });
+    const together = await Promise.all([world.replay({ unwrapSns: true }), world.replay({ unwrapSns: true })]);
+    expect(together.map(({ replayed }) => replayed)).toEqual([keys, []]);
     expect(await world.replay({ unwrapSns: true }, keys)).toEqual({ replayed: keys, failed: [] });
     expect(await world.texts()).toEqual(['{"id":"k"}']);
     expect(world.letters()).toEqual([]);
