@@ -51,6 +51,8 @@ test('every link leads to a file and a heading', () => {
 
 test('the table of error codes is complete, and has none that is never reported', () => {
   const source = [...filesIn('lib', '.ts'), 'lambda/steps/check.ts'].map(read).join('\n');
-  const reported = new Set(matches(source, /(?:code: '|fail\(\s*'|\['|`(?=\w+: \$))([A-Z][A-Z_]+)(?:',|:)/g));
+  const reported = new Set(
+    matches(source, /(?:code: '|fail\(\s*'|\['(?=[A-Z]+_\w+', [`s])|`(?=[A-Z]+_\w+: \$))([A-Z][A-Z_]+)(?:',|:)/g),
+  );
   expect(matches(read('docs/errors.md'), /^\| `([A-Z_]+)`/gm)).toEqual([...reported].sort());
 });

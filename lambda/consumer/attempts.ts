@@ -2,6 +2,7 @@ import { deadLetter, streamFailure, summarize, writeDeadLetter } from '../dead-l
 import { decodedBytes } from '../dead-letters/stream-letters';
 import { DecodeError, type Decoder } from '../format/decoder';
 import type { StreamRecord } from '../format/record';
+import { UnwritableRecord } from '../producer/writer';
 import type { MetricName } from '../stage/metrics';
 import type { Judge } from './judge';
 import { Outbox } from './outbox';
@@ -9,14 +10,24 @@ import { routeResult } from './outputs';
 import { LazyContext, logKeys, Reject } from './processor';
 import type { ConsumerStage } from './stage';
 import type { Task } from './task';
+import { Turns } from './turns';
 
 const NO_COUNTS = { RecordsIn: 0, RecordsOut: 0, DeadLetters: 0, Discarded: 0 };
+
+interface Start {
+  readonly ticket: number;
+  readonly turn: number;
+  readonly time: number;
+}
 
 /** Takes single records through the handler, to their outputs or to a dead letter. */
 export class Attempts {
   /** The first failure of one of Tailrace's own AWS calls. It ends the invocation, and counts against no record. */
   outage?: Error;
+  /** The longest that a success has taken, in milliseconds. */
+  slowest = 0;
   #counts = { ...NO_COUNTS };
+  readonly #turns = new Turns();
   readonly #outbox: Outbox<Task>;
 
   constructor(
@@ -25,8 +36,9 @@ export class Attempts {
     private readonly judge: Judge,
     writeDeadline: number,
   ) {
-    this.#outbox = new Outbox(stage.writers, writeDeadline, (task, stored, refusal) => {
+    this.#outbox = new Outbox(stage, writeDeadline, (task, stored, refusal) => {
       this.#counts.RecordsOut += stored;
+      if (refusal && stage.config.onRecordError === 'stop') throw refusal;
       return refusal ? this.#reject(task, refusal).then(() => {}) : this.#finish(task);
     });
   }
@@ -34,7 +46,8 @@ export class Attempts {
   /** Gives whether the task's key may go on. It never throws. */
   run(task: Task): boolean | Promise<boolean> {
     try {
-      const decoded = this.decoder.decode(task.record);
+      // A copy, so that a handler that changes `bytes` spoils neither the retry nor the dead letter.
+      const decoded = this.decoder.decode({ ...task.record, wire: Buffer.from(task.record.wire) });
       if (!(decoded instanceof Promise)) return this.#process(task, decoded);
       return decoded.then(
         (record) => this.#process(task, record),
@@ -76,25 +89,28 @@ export class Attempts {
   }
 
   #process(task: Task, record: StreamRecord): boolean | Promise<boolean> {
-    const ticket = this.judge.starting();
-    const context = new LazyContext((task.trouble?.attempts ?? 0) + 1, task.record, this.stage.telemetry.logger);
+    const { clock, processor, telemetry } = this.stage;
+    const start = { ticket: this.judge.starting(), turn: this.#turns.begin(), time: clock.now() };
+    const context = new LazyContext((task.trouble?.attempts ?? 0) + 1, task.record, telemetry.logger);
     task.status = 'running';
     try {
-      const result = this.stage.processor.process(record, context);
-      if (!isThenable(result)) return this.#accept(task, ticket, result);
+      const result = processor.process(record, context);
+      if (!isThenable(result)) return this.#accept(task, start, result);
       return Promise.resolve(result).then(
-        (value) => this.#accept(task, ticket, value),
-        (error) => this.#fail(task, error),
+        (value) => this.#accept(task, start, value),
+        (error) => this.#fail(task, start, error),
       );
     } catch (error) {
-      return this.#fail(task, error);
+      return this.#fail(task, start, error);
     }
   }
 
-  #accept(task: Task, ticket: number, result: unknown): boolean | Promise<boolean> {
+  #accept(task: Task, start: Start, result: unknown): boolean | Promise<boolean> {
     try {
       const outputs = routeResult(result, task.record.partitionKey, this.stage.config);
-      this.judge.succeeded(ticket);
+      const didIo = this.#turns.hasEnded(start.turn);
+      if (didIo) this.slowest = Math.max(this.slowest, this.stage.clock.now() - start.time);
+      this.judge.succeeded(start.ticket, didIo);
       task.trouble = undefined;
       if (outputs.length === 0) {
         this.#finish(task);
@@ -104,7 +120,7 @@ export class Attempts {
       this.#outbox.add(task, outputs);
       return !this.#outbox.isFull || this.flush();
     } catch (error) {
-      return this.#fail(task, error);
+      return this.#fail(task, start, error);
     }
   }
 
@@ -114,20 +130,18 @@ export class Attempts {
     return false;
   }
 
-  #fail(task: Task, error: unknown): boolean | Promise<boolean> {
+  #fail(task: Task, { ticket, turn }: Start, error: unknown): boolean | Promise<boolean> {
     task.status = 'waiting';
-    return error instanceof Reject || error instanceof DecodeError
-      ? this.#reject(task, error)
-      : this.#note(task, error);
+    if (error instanceof Reject || error instanceof DecodeError || error instanceof UnwritableRecord) {
+      return this.#reject(task, error);
+    }
+    this.judge.failed(task, summarize(error), this.stage.clock.now(), { ticket, didIo: this.#turns.hasEnded(turn) });
+    return false;
   }
 
   async #reject(task: Task, error: Error): Promise<boolean> {
-    if (this.stage.config.onRecordError === 'stop') return this.#note(task, error);
-    return this.giveUp(task, error, (task.trouble?.attempts ?? 0) + 1);
-  }
-
-  #note(task: Task, error: unknown): false {
-    this.judge.failed(task, summarize(error), this.stage.clock.now());
+    if (this.stage.config.onRecordError !== 'stop') return this.giveUp(task, error, (task.trouble?.attempts ?? 0) + 1);
+    this.judge.failed(task, summarize(error), this.stage.clock.now(), {});
     return false;
   }
 

@@ -8,12 +8,14 @@ import type { ConsumerStage } from './stage';
 import { afterFailure, type Task } from './task';
 
 /** A round stops here, which spares a downstream that is down and keeps the saved progress small. */
-const MAX_FAILURES_IN_A_ROUND = 50;
+const MAX_FAILURES_IN_A_ROUND = 200;
+/** A record starts only if there is time for it to be this much slower than the slowest so far. */
+const SLOWEST_MARGIN = 1.25;
 const FIRST_BACKOFF = 100;
 const MAX_BACKOFF = 5 * SECOND;
 
 const CRASHED: ErrorSummary = { name: 'Crash', message: 'The process ended while it was handling this record' };
-const TIMED_OUT: ErrorSummary = { name: 'Timeout', message: 'The handler did not return within the function timeout' };
+const TIMED_OUT: ErrorSummary = { name: 'Timeout', message: 'The handler did not return before the invocation ended' };
 
 /** Works through a batch in rounds. Each round runs every key until it ends or fails; then the failures are judged. */
 export class BatchRun {
@@ -27,30 +29,41 @@ export class BatchRun {
     private readonly saveBeforeEachRecord?: () => Promise<void>,
   ) {}
 
-  /** Gives false if the time ran out with work still going on, which only ending the process can stop. */
-  async run(): Promise<boolean> {
+  /**
+   * Gives false if the time ran out with work still going on, which only ending the process can stop. With `probeFirst`,
+   * one record must get all the way through before the rest are run, and perhaps repeated for nothing.
+   */
+  async run(probeFirst: boolean): Promise<boolean> {
     const { clock } = this.stage;
     const watchdog = new AbortController();
     const timeUp = clock.sleep(this.schedule.cutoff - clock.now(), watchdog.signal).then(() => false);
-    const isOnTime = await Promise.race([this.#rounds().then(() => true), timeUp]).finally(() => watchdog.abort());
+    const isOnTime = await Promise.race([this.#rounds(probeFirst).then(() => true), timeUp]).finally(() =>
+      watchdog.abort(),
+    );
     if (!isOnTime) {
       const timedOut = this.tasks.filter(({ status }) => status === 'running');
-      for (const task of timedOut) this.judge.failed(task, TIMED_OUT, clock.now(), true);
+      for (const task of timedOut) this.judge.failed(task, TIMED_OUT, clock.now(), { isFatal: true });
       this.judge.weigh(timedOut as StuckTask[], this.tasks);
     }
     await this.attempts.flush();
     return isOnTime;
   }
 
-  async #rounds(): Promise<void> {
+  async #rounds(probeFirst: boolean): Promise<void> {
     const { clock, config } = this.stage;
-    let waiting = this.tasks;
+    if (probeFirst) {
+      await this.#round(this.tasks.slice(0, 1), new Set());
+      await this.attempts.flush();
+    }
+    let waiting = this.tasks.filter(({ status }) => status === 'waiting');
     // What ended the last process goes last, so that the others get done and can speak against it.
     let spared = new Set(waiting.filter(({ trouble }) => trouble?.isFatal));
     while (waiting.length > 0 && this.#hasTime()) {
       const stuck = await this.#round(waiting, spared);
       if (stuck.length === 0 || this.attempts.outage) return;
       this.judge.weigh(stuck, this.tasks);
+      // The verdict on a key lives on in its next record's failure, so there must be time to try that one.
+      if (this.judge.hasCondemned && !this.#hasTime()) return;
       const condemned = config.onRecordError === 'stop' ? [] : this.judge.condemn(stuck);
       for (const task of condemned) {
         if (!(await this.attempts.giveUp(task, task.trouble.error, task.trouble.attempts))) return;
@@ -63,6 +76,8 @@ export class BatchRun {
         if (clock.now() + pause > this.schedule.lastStart) return;
         if (!this.judge.isPastHope) await clock.sleep(pause);
       }
+      const isFatal = (task: StuckTask): boolean => task.status === 'waiting' && task.trouble.isFatal === true;
+      if (clock.now() > this.schedule.lastFreshStart && stuck.some(isFatal)) return;
       spared = new Set();
       waiting = waiting.filter(({ status }) => status === 'waiting');
     }
@@ -74,7 +89,7 @@ export class BatchRun {
     const stuck: StuckTask[] = [];
     await runInLanes(waiting, {
       concurrency: this.saveBeforeEachRecord ? 1 : (processor.concurrency ?? config.concurrency),
-      mayStart: () => stuck.length < MAX_FAILURES_IN_A_ROUND + spared.size && this.#hasTime(),
+      mayStart: () => stuck.length < MAX_FAILURES_IN_A_ROUND && this.#hasTime(),
       attempt: (task) => {
         if (task.trouble && spared.has(task)) return false;
         return this.saveBeforeEachRecord
@@ -97,6 +112,8 @@ export class BatchRun {
   }
 
   #hasTime(): boolean {
-    return !this.attempts.outage && this.stage.clock.now() <= this.schedule.lastStart;
+    const { lastStart, cutoff } = this.schedule;
+    const { outage, slowest } = this.attempts;
+    return !outage && this.stage.clock.now() <= Math.min(lastStart, cutoff - slowest * SLOWEST_MARGIN);
   }
 }

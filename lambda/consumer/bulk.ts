@@ -1,5 +1,6 @@
 import type { StreamRecord } from '../format/record';
 import { type RecordContext, Reject } from './processor';
+import { afterThisTurn } from './turns';
 
 /**
  * Gives one result for each record, in order: an `Error` for one that failed, else what to send on. Giving nothing
@@ -32,8 +33,7 @@ export function inBulk<Item>(handler: BulkFunction<Item>): (record: Item, contex
       const call = { record, context, resolve, reject };
       // A retry goes alone, in case it is what made the whole call throw.
       if (context.attempt > 1) void send(handler, [call]);
-      // A tick queued from a promise runs once every other key has had its turn.
-      else if (gathered.push(call) === 1) queueMicrotask(() => process.nextTick(sendGathered));
+      else if (gathered.push(call) === 1) afterThisTurn(sendGathered);
     });
 }
 

@@ -33,29 +33,38 @@ export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, dead
   const records = await batch.records(isBegun(progress, batch.firstSequenceNumber));
   const tasks = unfinishedTasks(progress, records, stage.processor.ordered ?? true);
   const [first] = tasks;
+  const batchEnd = positionOf(records.at(-1) as WireRecord);
+  const isLeased = found.lease !== undefined && found.lease.until > clock.now();
   if (!first) {
-    if (!found.progress) await item.tryWrite({ progress });
+    // Keys that a shorter retry left open may turn out to have no more records.
+    const settled = advance(progress, [], batchEnd);
+    const hasChanged = !found.progress || settled.open.length < progress.open.length;
+    if (hasChanged && !isLeased)
+      await item.tryWrite({ ...found, progress: settled, held: settled.open.length > 0 ? found.held : undefined });
     return {};
   }
 
-  const batchEnd = positionOf(records.at(-1) as WireRecord);
   const lease = { until: deadline, batchEnd };
   const suspectThrough = suspectsFrom(first.record, found);
-  const isLeased = found.lease !== undefined && found.lease.until > clock.now();
   if (isLeased || !(await item.tryWrite({ ...found, progress, lease, suspectThrough }))) {
     telemetry.logger.info('Waiting for the lease of an earlier invocation to end', { shardId: batch.shardId });
     return notYet;
   }
 
   const schedule = scheduleFor(clock.now(), deadline);
-  const judge = new Judge(config.attempts, clock.now() - batch.retention / 2, found.ledger);
+  const judge = new Judge(
+    { attempts: config.attempts, retention: batch.retention, isBulk: stage.processor.concurrency !== undefined },
+    found.ledger,
+  );
   const attempts = new Attempts(stage, batch.decoder, judge, schedule.cutoff);
-  const save = async (kept: Pick<ConsumerState, 'lease' | 'held'>): Promise<void> => {
-    await item.write({ ...kept, progress: advance(progress, tasks, batchEnd), suspectThrough, ledger: judge.ledger });
+  const save = async (kept: Pick<ConsumerState, 'lease' | 'held' | 'hadOutage'>): Promise<void> => {
+    const ledger = judge.ledger(tasks.every(({ status }) => status === 'finished'));
+    await item.write({ ...kept, progress: advance(progress, tasks, batchEnd), suspectThrough, ledger });
     attempts.publishCounts();
   };
   const saveBeforeEachRecord = suspectThrough && (() => save({ lease, held: holdOf(tasks, found.held, clock.now()) }));
-  const isOnTime = await new BatchRun(stage, tasks, attempts, judge, schedule, saveBeforeEachRecord).run();
+  const run = new BatchRun(stage, tasks, attempts, judge, schedule, saveBeforeEachRecord);
+  const isOnTime = await run.run(found.hadOutage === true && !first.trouble);
 
   const unfinished = tasks.find(({ status }) => status !== 'finished');
   const held = unfinished && holdOf(tasks, found.held, clock.now(), attempts.outage);
@@ -69,7 +78,7 @@ export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, dead
     telemetry.count('Held');
   }
   try {
-    await save({ held });
+    await save({ held, hadOutage: attempts.outage && true });
   } catch (error) {
     if (isOnTime) throw error;
   }

@@ -8,16 +8,28 @@ const QUIET_WAIT = 15 * MINUTE;
 const FATAL_ATTEMPTS = 2;
 /** Up to this many failing keys are suspect merely because as many other keys got through. */
 const FEW_KEYS = 3;
-/** Prompt dead letters are earned by successes, so a handler that fails on all that it does not filter out is held. */
-const SUCCESSES_PER_DEAD_LETTER = 10;
+/** Prompt dead letters are earned by successes, so a handler that fails on most of its input is held. */
+const SUCCESSES_PER_DEAD_LETTER = 2;
 const MAX_ALLOWANCE = 25;
+/** Shares of the retention. Past the first, a lasting outage gives way, and past the second any failure does. */
+const OVERDUE = 0.5;
+const EXPIRING = 0.9;
 
-/** What the judge remembers of a shard between invocations. */
+/** What the judge remembers of a shard between invocations. Times are epoch milliseconds. */
 export interface Ledger {
   /** How many prompt dead letters the shard has in hand. */
   readonly allowance: number;
-  /** When it last gave up a record with no evidence, in epoch milliseconds. */
+  /** When it last gave up a record with no evidence. */
   readonly gaveUpAt: number;
+  readonly failingSince?: number;
+}
+
+export interface JudgeRules {
+  readonly attempts: number;
+  /** In milliseconds. */
+  readonly retention: number;
+  /** Records that start together go to the handler in one call, so they meet the same downstream. */
+  readonly isBulk: boolean;
 }
 
 /** A task that failed, and holds up its key. */
@@ -27,31 +39,45 @@ export type StuckTask = Task & { trouble: Trouble };
 export class Judge {
   #allowance: number;
   #gaveUpAt: number;
+  #failingSince?: number;
   #started = 0;
+  /** The tickets of the latest attempt to succeed, and of the latest to do so after waiting for I/O. */
   #latestSuccess = 0;
+  #latestSuccessWithIo = 0;
   /** How many attempts had been started when each task first failed in this invocation. */
   readonly #failedAfter = new Map<Task, number>();
+  /** Tasks whose last failure came after I/O. A record that was merely filtered out says nothing of their downstream. */
+  readonly #failedWithIo = new Set<Task>();
   /** The evidence on which each key's last record was condemned. */
   readonly #convictions = new Map<string, Trouble['evidence']>();
+  #hasFailed = false;
   #isPastHope = false;
 
   constructor(
-    private readonly attempts: number,
-    /** Records that arrived before this time are past half the retention. */
-    private readonly overdueBefore: number,
-    { allowance, gaveUpAt }: Ledger = { allowance: MAX_ALLOWANCE, gaveUpAt: 0 },
+    private readonly rules: JudgeRules,
+    { allowance, gaveUpAt, failingSince }: Ledger = { allowance: MAX_ALLOWANCE, gaveUpAt: 0 },
   ) {
     this.#allowance = allowance;
     this.#gaveUpAt = gaveUpAt;
+    this.#failingSince = failingSince;
   }
 
-  get ledger(): Ledger {
-    return { allowance: Math.min(this.#allowance, MAX_ALLOWANCE), gaveUpAt: this.#gaveUpAt };
+  /** What a batch has earned stays with it until it is finished. */
+  ledger(isBatchFinished: boolean): Ledger {
+    return {
+      allowance: isBatchFinished ? Math.min(this.#allowance, MAX_ALLOWANCE) : this.#allowance,
+      gaveUpAt: this.#gaveUpAt,
+      failingSince: isBatchFinished && !this.#hasFailed ? undefined : this.#failingSince,
+    };
   }
 
   /** Nothing succeeds and the records are about to expire, so waiting between attempts could only lose them. */
   get isPastHope(): boolean {
     return this.#isPastHope;
+  }
+
+  get hasCondemned(): boolean {
+    return this.#convictions.size > 0;
   }
 
   get hasSeenSuccess(): boolean {
@@ -63,15 +89,26 @@ export class Judge {
     return ++this.#started;
   }
 
-  succeeded(ticket: number): void {
+  succeeded(ticket: number, didIo: boolean): void {
     if (ticket > this.#latestSuccess) this.#latestSuccess = ticket;
     this.#allowance += 1 / SUCCESSES_PER_DEAD_LETTER;
+    if (!didIo) return;
+    if (ticket > this.#latestSuccessWithIo) this.#latestSuccessWithIo = ticket;
+    this.#failingSince = undefined;
     this.#isPastHope = false;
   }
 
-  failed(task: Task, error: ErrorSummary, now: number, isFatal = false): void {
-    if (!task.trouble) this.#failedAfter.set(task, this.#started);
-    task.trouble = afterFailure(task.trouble, error, now, isFatal);
+  failed(
+    task: Task,
+    error: ErrorSummary,
+    now: number,
+    how: { ticket?: number; didIo?: boolean; isFatal?: boolean },
+  ): void {
+    if (!task.trouble) this.#failedAfter.set(task, (this.rules.isBulk && how.ticket) || this.#started);
+    this.#failedWithIo[how.didIo ? 'add' : 'delete'](task);
+    this.#hasFailed = true;
+    this.#failingSince ??= now;
+    task.trouble = afterFailure(task.trouble, error, now, how.isFatal);
   }
 
   /** Notes the evidence against the tasks that failed in one round of attempts. */
@@ -94,15 +131,17 @@ export class Judge {
     return !this.#isSpent(trouble) || (trouble.evidence !== undefined && !trouble.isConfirmed);
   }
 
-  #isSpent({ attempts, isFatal }: Trouble): boolean {
-    return attempts >= (isFatal ? Math.min(FATAL_ATTEMPTS, this.attempts) : this.attempts);
+  #isSpent({ attempts, fatalAttempts = 0 }: Trouble): boolean {
+    return attempts >= this.rules.attempts || fatalAttempts >= FATAL_ATTEMPTS;
   }
 
   #evidence(task: StuckTask, areFew: boolean): Trouble['evidence'] {
-    if (this.#latestSuccess > (this.#failedAfter.get(task) ?? 0)) return 'after';
+    const witness = this.#failedWithIo.has(task) ? this.#latestSuccessWithIo : this.#latestSuccess;
+    if (witness > (this.#failedAfter.get(task) ?? 0)) return 'after';
     // A bad key's records fail one after another, with nothing left in the batch to succeed between them.
     if (this.#convictions.get(task.key) === 'after') return 'after';
-    return task.trouble.evidence ?? (areFew && !this.#convictions.has(task.key) ? 'beside' : undefined);
+    const isBeside = areFew && witness > 0 && !this.#convictions.has(task.key);
+    return task.trouble.evidence ?? (isBeside ? 'beside' : undefined);
   }
 
   #sentence({ trouble, record }: StuckTask): boolean {
@@ -110,7 +149,9 @@ export class Judge {
       this.#allowance--;
       return true;
     }
-    if (record.arrivalTime < this.overdueBefore) {
+    const age = (trouble.lastAt - record.arrivalTime) / this.rules.retention;
+    const isLasting = trouble.lastAt - (this.#failingSince ?? trouble.lastAt) >= QUIET_WAIT;
+    if (age > EXPIRING || (age > OVERDUE && isLasting)) {
       this.#isPastHope = true;
       return true;
     }

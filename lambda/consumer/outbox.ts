@@ -1,7 +1,10 @@
 import { type StreamWriter, UnwritableRecord } from '../producer/writer';
 import type { RoutedRecord } from './outputs';
+import type { ConsumerStage } from './stage';
 
 const FLUSH_ABOVE_BYTES = 8 * 1024 * 1024;
+/** Without aggregation each record of a key takes a request of its own, and a flush must end well before the deadline. */
+const FLUSH_ABOVE_DEPTH = 100;
 
 /** Hears how the outputs of one input ended. `refusal` is set if one of them can never be written. */
 export type OnWritten<Source> = (source: Source, stored: number, refusal?: Error) => void | Promise<void>;
@@ -18,21 +21,29 @@ interface Parcel<Source> {
 export class Outbox<Source> {
   #parcels: Parcel<Source>[] = [];
   #bytes = 0;
+  readonly #depths = new Map<string, number>();
+  #deepest = 0;
   #flushing: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly writers: ReadonlyMap<string, StreamWriter>,
+    private readonly stage: Pick<ConsumerStage, 'writers' | 'config'>,
     private readonly deadline: number,
     private readonly onWritten: OnWritten<Source>,
   ) {}
 
   get isFull(): boolean {
-    return this.#bytes > FLUSH_ABOVE_BYTES;
+    return this.#bytes > FLUSH_ABOVE_BYTES || this.#deepest > FLUSH_ABOVE_DEPTH;
   }
 
   add(source: Source, records: readonly RoutedRecord[]): void {
     this.#parcels.push({ source, records, stored: 0 });
-    for (const record of records) this.#bytes += record.bytes.length;
+    for (const { bytes, route, partitionKey } of records) {
+      this.#bytes += bytes.length;
+      if (!partitionKey || this.stage.config.routes[route]?.aggregate) continue;
+      const depth = (this.#depths.get(partitionKey) ?? 0) + 1;
+      this.#depths.set(partitionKey, depth);
+      this.#deepest = Math.max(this.#deepest, depth);
+    }
   }
 
   /** Flushes run in turn, and none runs after one has failed: later records of a key would overtake the unsent ones. */
@@ -44,7 +55,8 @@ export class Outbox<Source> {
   async #write(): Promise<void> {
     const parcels = this.#parcels;
     this.#parcels = [];
-    this.#bytes = 0;
+    this.#bytes = this.#deepest = 0;
+    this.#depths.clear();
     let failure: Error | undefined;
     const writeRoute = async ([route, writer]: [string, StreamWriter]): Promise<void> => {
       const owners: Parcel<Source>[] = [];
@@ -67,7 +79,7 @@ export class Outbox<Source> {
         }
       });
     };
-    await Promise.all([...this.writers].map(writeRoute));
+    await Promise.all([...this.stage.writers].map(writeRoute));
     for (const { source, stored, refusal, isStuck } of parcels) {
       const settling = isStuck ? undefined : this.onWritten(source, stored, refusal);
       if (settling) await settling;

@@ -1,4 +1,6 @@
+import { isAnyArrayBuffer } from 'node:util/types';
 import { toBytes } from '../format/payload';
+import { faultOf } from '../producer/outgoing';
 import type { OutgoingRecord } from '../producer/writer';
 import { type ConsumerConfig, ONLY_ROUTE } from './config';
 
@@ -34,7 +36,12 @@ export function routeResult(result: unknown, inputKey: string, { routes }: Consu
   if (result === undefined) return NOTHING;
   const route = ({ value, to = ONLY_ROUTE, partitionKey = inputKey }: Output): RoutedRecord => {
     if (!Object.hasOwn(routes, to)) throw new Error(describeMissingRoute(to, Object.keys(routes)));
-    return { route: to, bytes: toBytes(value), partitionKey: partitionKey || undefined };
+    // The handler may fill its own buffer again before the output is written.
+    const bytes = ArrayBuffer.isView(value) || isAnyArrayBuffer(value) ? Buffer.from(toBytes(value)) : toBytes(value);
+    const record = { route: to, bytes, partitionKey: partitionKey || undefined };
+    const fault = partitionKey === inputKey ? undefined : faultOf(record);
+    if (fault) throw fault;
+    return record;
   };
   if (result instanceof Outputs) return result.list.filter(({ value }) => value !== undefined).map(route);
   return Object.keys(routes).length === 0 ? NOTHING : [route({ value: result })];

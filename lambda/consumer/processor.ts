@@ -21,7 +21,7 @@ export interface RecordContext {
 export interface RecordProcessor {
   /** Gives what to send on, or a promise of it. */
   process(record: StreamRecord, context: RecordContext): unknown;
-  /** Overrides the construct's. */
+  /** The size of a bulk call. It overrides the construct's concurrency. */
   readonly concurrency?: number;
   /** False lets the records of one key run at once. */
   readonly ordered?: boolean;

@@ -20,9 +20,9 @@ interface OpenKey {
   readonly trouble?: Trouble;
 }
 
-/** With these limits an item stays well under DynamoDB's 400 KB. */
+/** With these limits, and that on the failures in a round, an item stays under DynamoDB's 400 KB. */
 const MAX_OPEN_KEYS = 1000;
-const MAX_SAVED_TROUBLES = 50;
+const MAX_SAVED_ERRORS = 20;
 const MAX_SAVED_MESSAGE = 200;
 
 /** The position up to which every record is finished. */
@@ -78,7 +78,9 @@ export function advance(before: Progress, tasks: readonly Task[], batchEnd: Posi
     if (isNew) through = record;
     if (status === 'finished' || seenKeys.has(key)) continue;
     seenKeys.add(key);
-    const saved = trouble && (trouble.isFatal || troubles++ < MAX_SAVED_TROUBLES) ? shortened(trouble) : undefined;
+    // Any other failure is tried again before it is judged, which brings its error back.
+    const saved =
+      trouble && shortened(trouble, trouble.isFatal || troubles++ < MAX_SAVED_ERRORS ? MAX_SAVED_MESSAGE : 0);
     open.set(hash(key), { key: hash(key), from: positionOf(record), trouble: saved });
   }
   // A retry can bring a shorter batch, which says nothing of the records past its end.
@@ -94,11 +96,11 @@ function shifted({ sequenceNumber, subSequenceNumber = 0 }: Position, by: number
   return { sequenceNumber, subSequenceNumber: subSequenceNumber + by };
 }
 
-function shortened(trouble: Trouble): Trouble {
+function shortened(trouble: Trouble, length: number): Trouble {
   const { name, message } = trouble.error;
   return {
     ...trouble,
-    error: { name: name.slice(0, MAX_SAVED_MESSAGE), message: message.slice(0, MAX_SAVED_MESSAGE) },
+    error: { name: name.slice(0, length), message: message.slice(0, length) },
   };
 }
 

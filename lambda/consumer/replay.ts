@@ -26,7 +26,7 @@ async function handle(stage: ConsumerStage, letter: DeadLetter<StreamPlace>, wri
   const { config, telemetry } = stage;
   const record = await recordOf(letter, stage.inputs.find(letter.place.streamName).decoder);
   const result = await stage.processor.process(record, new LazyContext(letter.attempts + 1, record, telemetry.logger));
-  const outbox = new Outbox<undefined>(stage.writers, writeDeadline, (_, stored, refusal) => {
+  const outbox = new Outbox<undefined>(stage, writeDeadline, (_, stored, refusal) => {
     telemetry.count('RecordsOut', stored);
     if (refusal) throw refusal;
   });

@@ -11,6 +11,8 @@ export interface ConsumerState {
   readonly lease?: { readonly until: number; readonly batchEnd: Position };
   /** A record up to here ended a process. */
   readonly suspectThrough?: Position;
+  /** One of Tailrace's own calls ended the last invocation. */
+  readonly hadOutage?: boolean;
   readonly ledger?: Ledger;
   readonly held?: Hold;
 }

@@ -18,7 +18,9 @@ export interface Trouble {
   /** When it first and last failed, in epoch milliseconds. */
   readonly firstAt: number;
   readonly lastAt: number;
-  /** The last attempt killed the process or never returned. */
+  /** How many of the attempts killed the process or never returned. */
+  readonly fatalAttempts?: number;
+  /** The last attempt was one of those. */
   readonly isFatal?: boolean;
   /** Why the record is suspected, and not the downstream: others succeeded `after` it failed, or only `beside` it. */
   readonly evidence?: 'after' | 'beside';
@@ -29,6 +31,7 @@ export interface Trouble {
 export function afterFailure(before: Trouble | undefined, error: ErrorSummary, now: number, isFatal = false): Trouble {
   return {
     attempts: (before?.attempts ?? 0) + 1,
+    fatalAttempts: (before?.fatalAttempts ?? 0) + Number(isFatal) || undefined,
     error,
     firstAt: before?.firstAt ?? now,
     lastAt: now,

@@ -7,6 +7,8 @@ import { checkFormat } from '../format/version';
 import type { StageConfig } from '../stage/config';
 
 const DEAD_LETTER_FORMAT = 1;
+const MAX_CAUSES = 4;
+const MAX_MESSAGE_LENGTH = 4000;
 
 /** One JSON object in the work bucket. It holds all that a replay needs, so it outlives its stream or queue. */
 export interface DeadLetter<Place extends DeadLetterPlace = DeadLetterPlace> {
@@ -114,14 +116,20 @@ export function payloadOf({ payload }: DeadLetter): Buffer {
   return 'text' in payload ? Buffer.from(payload.text) : Buffer.from(payload.base64, 'base64');
 }
 
-/** Anything can be thrown. */
+/** Anything can be thrown. Causes are named too, since all that a failed `fetch` says itself is that it failed. */
 export function summarize(error: unknown): ErrorSummary {
-  const { name, message, stack } = Object(error) as Record<string, unknown>;
-  if (typeof message !== 'string') return { name: 'Error', message: format('%s', error) };
+  const { name, stack } = Object(error) as Record<string, unknown>;
+  const messages: string[] = [];
+  for (let link = error; messages.length === 0 || (link !== undefined && messages.length < MAX_CAUSES); ) {
+    const { message, cause, errors } = Object(link) as Record<string, unknown>;
+    messages.push(typeof message === 'string' ? message : format('%s', link));
+    link = cause ?? (Array.isArray(errors) ? errors[0] : undefined);
+  }
+  const news = messages.filter((message, index) => message && !messages[index - 1]?.includes(message));
   return {
     name: typeof name === 'string' ? name : 'Error',
-    message,
-    stack: typeof stack === 'string' ? stack : undefined,
+    message: news.join(': ').slice(0, MAX_MESSAGE_LENGTH),
+    stack: typeof stack === 'string' ? stack.slice(0, 2 * MAX_MESSAGE_LENGTH) : undefined,
   };
 }
 

@@ -2,7 +2,7 @@ import type { StageConfig } from '../stage/config';
 import type { ReplayResult } from '../stage/events';
 import type { StageServices } from '../stage/handler';
 import { OwnedItem } from '../stage/item';
-import { type DeadLetter, type DeadLetterPlace, readDeadLetter, summarize, writeDeadLetter } from './dead-letter';
+import { type DeadLetter, type DeadLetterPlace, readDeadLetter, summarize } from './dead-letter';
 
 /** The state item of a stage's replays. */
 export const REPLAY_SLOT = 'replay';
@@ -32,8 +32,7 @@ export async function replayLetters<Place extends DeadLetterPlace>(
   const replayOne = async (key: string, letter: DeadLetter<Place> | undefined): Promise<void> => {
     if (clock.now() > lastStart) return;
     const error = letter && (await handle(letter).then(() => undefined, summarize));
-    if (letter && error) {
-      await writeDeadLetter(objects, config, { ...letter, error, attempts: letter.attempts + 1 });
+    if (error) {
       failed.push({ key, error: `${error.name}: ${error.message}` });
     } else {
       await objects.delete(config.workBucket, [key]);

@@ -149,6 +149,13 @@ export abstract class Stage extends Construct implements IGrantable {
       workBucket: this.workspace.workBucket.bucketName,
       ...own,
     };
+    if ('onRecordError' in own && own.onRecordError === 'discard') {
+      this.addAlarm('Discarded', {
+        metric: this.metric('Discarded'),
+        meaning: 'Records failed, and were dropped as onRecordError says.',
+        nextStep: `run "${this.command('status')}" for the log group, which names each one.`,
+      });
+    }
     this.#checkEnvironmentSize(config);
     this.function.addEnvironment(CONFIG_VARIABLE, Stack.of(this).toJsonString(config));
     const { functionName } = this.function;

@@ -48,7 +48,7 @@ export function consumerHarness(handler, { processor = {}, ...overrides } = {}) 
         const batch = harness.records().slice(acknowledged, acknowledged + batchSize);
         const failed = await invoke(batch);
         acknowledged += failed ? batch.findIndex(({ sequenceNumber }) => sequenceNumber === failed) : batch.length;
-        if (failed) clock.advance(5000);
+        if (failed) clock.advance(15_000);
       }
       return acknowledged === harness.records().length;
     },

@@ -98,6 +98,19 @@ describe('progress', () => {
     expect(harness.telemetry.counts).toEqual({ RecordsIn: 10 });
   });
 
+  test('keys that a short retry left open are closed by the batch that follows', async () => {
+    let isBroken = true;
+    const harness = consumerHarness(
+      ({ data }) => (isBroken && data.n === 0 ? Promise.reject(new Error('no')) : undefined),
+      { onRecordError: 'stop' },
+    );
+    harness.put(numbered(3, 3));
+    await harness.invoke();
+    isBroken = false;
+    await harness.deliver({ batchSize: 1 });
+    expect((await harness.shardState()).progress.open).toEqual([]);
+  });
+
   test('two mappings never run the handler at once', async () => {
     const handled = [];
     const harness = consumerHarness(async ({ data }) => {
@@ -176,6 +189,27 @@ describe('results', () => {
       ['key', '{"id":9007199254740994}'],
       ['key', 'null'],
     ]);
+  });
+
+  test('a handler may reuse the buffer that it returns', async () => {
+    const scratch = Buffer.alloc(1);
+    const harness = consumerHarness(({ data }) => scratch.fill(String(data.n)));
+    harness.put(numbered(3, 1));
+    await harness.invoke();
+    expect((await harness.outputs()).map(({ text }) => text)).toEqual(['0', '1', '2']);
+  });
+
+  test('one key into a stream with no aggregation ends before the deadline, and repeats nothing', async () => {
+    const handler = jest.fn((record) => record);
+    const harness = consumerHarness(handler, { routes: { '': { stream: 'out' } } });
+    const put = harness.streams.putRecords.bind(harness.streams);
+    harness.streams.putRecords = (...request) => harness.clock.sleep(100).then(() => put(...request));
+    harness.put(numbered(1000, 1));
+    const start = harness.clock.now();
+    expect(await harness.invoke()).toBeDefined();
+    expect(harness.clock.now() - start).toBeLessThan(50_000);
+    expect(await harness.deliver({ within: 600_000 })).toBe(true);
+    expect([handler.mock.calls.length, (await harness.outputs()).length]).toEqual([1000, 1000]);
   });
 
   test('emit sends several records, each by its route', async () => {
@@ -288,6 +322,15 @@ describe('the batch form', () => {
       expect(harness.deadLetters()).toHaveLength(1);
     },
   );
+
+  test('records that fail beside successes in the same call become dead letters at once', async () => {
+    const harness = inBatches((records) =>
+      records.map(({ data }) => (data.n % 12 === 0 ? new Error('constraint') : undefined)),
+    );
+    harness.put(numbered(100, 100));
+    expect(await harness.invoke()).toBeUndefined();
+    expect(harness.deadLetters()).toHaveLength(9);
+  });
 
   test('too few results acknowledge nothing', async () => {
     const harness = inBatches(() => []);

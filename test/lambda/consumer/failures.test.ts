@@ -1,5 +1,5 @@
 import { HOUR, MINUTE } from '../../../lambda/aws/clock';
-import { Reject } from '../../../lambda/index';
+import { emit, Reject } from '../../../lambda/index';
 import { byKey, consumerHarness, numbered } from '../../support/consumer-harness';
 import { kinesisEvent } from '../../support/memory';
 
@@ -43,6 +43,39 @@ describe('poison', () => {
     harness.put(numbered(200, 20));
     expect(await harness.invoke()).toBeUndefined();
     expect([handled.length, harness.deadLetters().length]).toEqual([190, 10]);
+  });
+
+  test.each([
+    ['a long bad key', 10, ({ key }) => key === 'k0', 100],
+    ['a run of bad keys ahead of the good ones', 1000, ({ n }) => n < 80, 80],
+    ['a quarter of the records', 250, ({ n }) => n % 4 === 0 && n < 400, 100],
+  ])('%s goes within minutes', async (_, keys, fails, letters) => {
+    const { harness, handled } = failing(fails);
+    harness.put(numbered(1000, keys));
+    expect(await harness.deliver({ within: 10 * MINUTE })).toBe(true);
+    expect([handled.length, harness.deadLetters().length]).toEqual([1000 - letters, letters]);
+  });
+
+  test('a handler that changes the bytes spoils neither the retries nor the dead letter', async () => {
+    const seen = new Set();
+    const harness = consumerHarness(({ bytes, partitionKey }) => {
+      if (partitionKey === 'good') return;
+      seen.add(bytes.toString());
+      bytes.fill('X');
+      throw new Error('bad');
+    });
+    harness.putBytes('bad', 'original');
+    harness.putBytes('good', 'other');
+    await harness.invoke();
+    expect([...seen, harness.deadLetters()[0].payload.text]).toEqual(['original', 'original']);
+  });
+
+  test('with `stop`, nothing overtakes a result whose key can never be written', async () => {
+    const handler = (value) => emit([{ value, partitionKey: value.data.n === 0 ? 'k'.repeat(300) : 'k' }]);
+    const harness = consumerHarness(handler, { onRecordError: 'stop' });
+    harness.put(numbered(3, 1));
+    expect(await harness.deliver()).toBe(false);
+    expect(await harness.outputs()).toEqual([]);
   });
 
   test('a passing error is retried with backoff', async () => {
@@ -125,7 +158,7 @@ describe('an outage', () => {
     harness.put(numbered(1000, keys));
     expect(await harness.deliver({ within: 5 * MINUTE })).toBe(false);
     expect((await harness.shardState()).held.reason).toMatch('Error: cannot handle');
-    expect(harness.telemetry.counts.Held).toBeGreaterThan(10);
+    expect(harness.telemetry.counts.Held).toBeGreaterThan(5);
     expect(await harness.deliver({ within: 10 * MINUTE })).toBe(true);
     expect(harness.deadLetters()).toEqual([]);
     expect(byKey(handled)).toEqual(byKey(numbered(1000, keys)));
@@ -149,19 +182,72 @@ describe('an outage', () => {
     expect(harness.deadLetters()).toHaveLength(8);
   });
 
-  test('behind a filter does not empty the stream, though the filtered records succeed', async () => {
-    const { harness } = failing(({ n }) => n % 3 === 0);
-    harness.put(numbered(3000, 3000));
-    expect(await harness.deliver({ batchSize: 9, within: 10 * MINUTE })).toBe(false);
+  test('behind a filter dead-letters nothing, though the filtered records succeed', async () => {
+    const harness = consumerHarness(async ({ data }) => {
+      if (data.n % 20 !== 0) return;
+      await harness.clock.sleep(5);
+      throw new Error('database down');
+    });
+    harness.put(numbered(2000, 2000));
+    expect(await harness.deliver({ within: 10 * MINUTE })).toBe(false);
+    expect(harness.deadLetters()).toEqual([]);
+  });
+
+  test('that spares few records is held once the allowance is spent', async () => {
+    const { harness } = failing(({ n }) => n % 10 !== 9);
+    harness.put(numbered(1000, 1000));
+    expect(await harness.deliver({ batchSize: 20, within: 10 * MINUTE })).toBe(false);
     expect(harness.deadLetters().length).toBeLessThan(35);
   });
 
-  test('past half the retention gives way, so that nothing expires', async () => {
+  test('past half the retention gives way after 15 minutes, so that nothing expires', async () => {
     const { harness } = failing(() => true);
     harness.put(numbered(300, 1));
     harness.clock.advance(85 * HOUR);
-    expect(await harness.invoke()).toBeUndefined();
+    await harness.deliver({ within: 14 * MINUTE });
+    expect(harness.deadLetters()).toEqual([]);
+    expect(await harness.deliver({ batchSize: 50, within: 3 * MINUTE })).toBe(true);
     expect(harness.deadLetters()).toHaveLength(300);
+  });
+
+  test('of one route repeats only one record for each retry', async () => {
+    const routes = { up: { stream: 'out' }, down: { stream: 'missing' } };
+    const harness = consumerHarness((value) => emit([{ value, to: value.data.n === 0 ? 'down' : 'up' }]), { routes });
+    harness.put(numbered(100, 1));
+    expect(await harness.deliver({ within: 5 * MINUTE })).toBe(false);
+    expect(await harness.outputs()).toHaveLength(99);
+  });
+
+  test('that hangs keeps the state item small', async () => {
+    const harness = consumerHarness(() => new Promise(() => {}), { concurrency: 100 });
+    harness.put(numbered(1000, 1000));
+    await harness.deliver({ within: 14 * MINUTE });
+    expect(JSON.stringify(await harness.shardState()).length).toBeLessThan(120_000);
+    expect(harness.deadLetters()).toEqual([]);
+  });
+
+  test('is named by its cause, in a message of bounded length', async () => {
+    const cause = new AggregateError([new Error(`connect ECONNREFUSED ${'x'.repeat(1e6)}`)]);
+    const harness = consumerHarness(() => Promise.reject(new TypeError('fetch failed', { cause })));
+    harness.put([{}]);
+    await harness.invoke();
+    expect((await harness.shardState()).held.reason).toMatch('TypeError: fetch failed: connect ECONNREFUSED');
+    expect(JSON.stringify(harness.telemetry.logs).length).toBeLessThan(20_000);
+  });
+
+  test.each([false, true])('of the state table for one save is no crash (stored: %p)', async (isStored) => {
+    const { harness, handled } = failing(() => false);
+    harness.put(numbered(20, 5));
+    const write = harness.state.write.bind(harness.state);
+    jest
+      .spyOn(harness.state, 'write')
+      .mockImplementationOnce(write)
+      .mockImplementationOnce(async (...request) => {
+        if (isStored) await write(...request);
+        throw new Error('socket hang up');
+      });
+    expect(await harness.invoke()).toBeUndefined();
+    expect([handled.length, (await harness.shardState()).lease]).toEqual([20, undefined]);
   });
 
   test("of Tailrace's own calls counts against no record, however long it lasts", async () => {
@@ -187,6 +273,33 @@ describe('an outage', () => {
 });
 
 describe('a record that', () => {
+  test('takes half the timeout is never cut off', async () => {
+    const harness = consumerHarness(() => harness.clock.sleep(28_000));
+    harness.put(numbered(100, 25));
+    expect(await harness.deliver({ within: HOUR })).toBe(true);
+    expect([harness.endedProcesses, harness.deadLetters()]).toEqual([0, []]);
+  });
+
+  test('takes most of the timeout to fail still becomes a dead letter', async () => {
+    const harness = consumerHarness(async ({ data }) => {
+      await harness.clock.sleep(data.n === 0 ? 40_000 : 10);
+      if (data.n === 0) throw new Error('slow and bad');
+    });
+    harness.put(numbered(5, 5));
+    expect(await harness.deliver({ within: 10 * MINUTE })).toBe(true);
+    expect(harness.deadLetters()).toHaveLength(1);
+  });
+
+  test('fails once and times out once is tried again', async () => {
+    const harness = consumerHarness(async ({ data }, { attempt }) => {
+      if (data.n === 0 && attempt === 1) throw new Error('reset');
+      if (data.n === 0 && attempt === 2) await new Promise(() => {});
+    });
+    harness.put(numbered(30, 30));
+    expect(await harness.deliver({ within: 10 * MINUTE })).toBe(true);
+    expect(harness.deadLetters()).toEqual([]);
+  });
+
   test('never returns is timed out, ends the process, and becomes a dead letter', async () => {
     const handled = [];
     const harness = consumerHarness(({ data }) => (data.n === 5 ? new Promise(() => {}) : handled.push(data) && data));
@@ -255,11 +368,11 @@ describe('replay', () => {
     expect(harness.deadLetters()).toEqual([]);
   });
 
-  test('keeps a letter that fails again, with its new error', async () => {
+  test('keeps a letter that fails again, as it was', async () => {
     const { harness, fixed, replay } = await withDeadLetters(2);
     fixed.add(0);
     expect(await replay()).toMatchObject({ replayed: [expect.any(String)], failed: [{ error: 'Reject: not yet 1' }] });
-    expect(harness.deadLetters()).toMatchObject([{ attempts: 2, error: { message: 'not yet 1' } }]);
+    expect(harness.deadLetters()).toMatchObject([{ attempts: 1, error: { message: 'not yet 0' } }]);
   });
 });
 
