@@ -50,11 +50,15 @@ async function runApp(app: string, outdir: string, context: Context): Promise<vo
   const contextFile = join(outdir, 'context.json');
   writeFileSync(contextFile, JSON.stringify(context));
   const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|CDK_CONTEXT_JSON$|PATH$)/i.test(name));
+  // The region that a deployment would take, so that the app agrees with the ARNs that it imports.
+  const { CDK_DEFAULT_REGION, AWS_REGION, AWS_DEFAULT_REGION } = process.env;
+  const region = CDK_DEFAULT_REGION || AWS_REGION || AWS_DEFAULT_REGION || LOCAL_REGION;
   const env = {
     CDK_DEFAULT_ACCOUNT: LOCAL_ACCOUNT,
-    CDK_DEFAULT_REGION: LOCAL_REGION,
     ...Object.fromEntries(inherited),
     ...localEnvironment(NO_ENDPOINT),
+    AWS_REGION: region,
+    CDK_DEFAULT_REGION: region,
     PATH: [...packageFolders(process.cwd()).map((folder) => join(folder, '.bin')), process.env.PATH].join(delimiter),
     CDK_OUTDIR: outdir,
     CDK_APP_MODE: 'process',

@@ -28,6 +28,23 @@ test("gives the app its context but not the user's AWS settings, and removes the
   expect(existsSync(directory)).toBe(false);
 });
 
+test.each([
+  [{}, 'us-east-1'],
+  [{ AWS_REGION: '', AWS_DEFAULT_REGION: 'eu-west-2' }, 'eu-west-2'],
+  [{ AWS_REGION: 'eu-west-1', AWS_DEFAULT_REGION: 'eu-west-2' }, 'eu-west-1'],
+  [{ CDK_DEFAULT_REGION: 'eu-west-3', AWS_REGION: 'eu-west-1' }, 'eu-west-3'],
+])('with %j the app is synthesized for %s', async (variables, region) => {
+  const others = Object.entries(process.env).filter(([name]) => !name.endsWith('_REGION'));
+  const replaced = jest.replaceProperty(process, 'env', { ...Object.fromEntries(others), ...variables });
+  const app = appOf(
+    "require('fs').writeFileSync(process.env.CDK_OUTDIR + '/manifest.json', JSON.stringify(process.env));",
+  );
+  const env = await withAssembly({ app }, async (directory) =>
+    JSON.parse(readFileSync(join(directory, 'manifest.json'), 'utf8')),
+  ).finally(() => replaced.restore());
+  expect([env.CDK_DEFAULT_REGION, env.AWS_REGION]).toEqual([region, region]);
+});
+
 test('an app that throws gives every line of its message and the place, with no stack trace', async () => {
   const app = appOf("\nthrow Object.assign(new Error('Problems:\\n  [A] one\\n  [B] two'), { code: 'X' });");
   await expect(withAssembly({ app }, async () => {})).rejects.toHaveProperty(

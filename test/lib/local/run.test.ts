@@ -31,7 +31,7 @@ afterAll(() => rmSync(root, { recursive: true }));
 
 function start(app, flags, { input = '', cwd = mkdtempSync(join(root, 'run-')) } = {}) {
   writeFileSync(join(cwd, 'in.txt'), input);
-  // None of these may have any effect.
+  // None of these may reach the emulators or the stages.
   const env = {
     ...process.env,
     AWS_PROFILE: 'absent',
@@ -140,7 +140,7 @@ test('a stage that stays stuck ends the run with its last error, and what got th
   expect(loaded(cwd)).toEqual(['a']);
 });
 
-test('runs an app of several stacks, with imported resources, an origin and monitoring', async () => {
+test('runs an app of several stacks in another region, with imported resources, an origin and monitoring', async () => {
   const { code, stdout, cwd } = await run('scattered', ['-i', 'Inbox=in.txt'], { input: 'same\nsame\nlast' });
   expect(code).toBe(0);
   expect(loaded(cwd).filter((line) => !line.startsWith('page'))).toEqual(['same', 'same', 'last']);
