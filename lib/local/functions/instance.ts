@@ -19,6 +19,12 @@ export interface FunctionDefinition {
 
 export type LineListener = (line: string) => void;
 
+/** A handler that never yields would not notice that the runner has gone. */
+const running = new Set<Instance>();
+process.once('exit', () => {
+  for (const instance of running) instance.kill('The runner stopped');
+});
+
 /** One execution environment: a process that takes one event at a time, and can be killed like Lambda's. */
 export class Instance {
   isAlive = true;
@@ -41,11 +47,10 @@ export class Instance {
     for (const input of [this.#process.stdout, this.#process.stderr] as Readable[]) {
       createInterface({ input }).on('line', (line) => this.#read(line));
     }
-    const killWithUs = (): void => this.kill('The runner stopped');
-    process.once('exit', killWithUs);
+    running.add(this);
     this.#process.on('error', (error) => this.kill(error.message));
     this.#process.on('close', (code, signal) => {
-      process.off('exit', killWithUs);
+      running.delete(this);
       this.isAlive = false;
       const errorMessage = `The process ended with ${signal ?? `code ${code}`}`;
       this.#finish({ error: this.#causeOfDeath ?? { errorType: 'Runtime.ExitError', errorMessage } });

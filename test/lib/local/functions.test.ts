@@ -54,6 +54,15 @@ describe('a local function', () => {
     expect(await evaluate('1 + 1')).toEqual({ value: 2 });
   });
 
+  test('adds no exit listener for each process, which Node would warn of past ten', async () => {
+    const listeners = process.listenerCount('exit');
+    const other = new LocalFunction(definition, cloud);
+    await other.invoke('"1"');
+    const added = process.listenerCount('exit') - listeners;
+    other.close();
+    expect(added).toBe(0);
+  });
+
   test('is killed at its timeout', async () => {
     const hasty = new LocalFunction({ ...definition, timeoutSeconds: 0.3 }, cloud);
     expect(await hasty.invoke('"for (;;);"')).toMatchObject({ error: { errorType: 'Sandbox.Timedout' } });
