@@ -26,7 +26,7 @@ import { applyPlan } from './plan';
 export interface StageProps extends PipelineMember, FunctionSettings {
   /**
    * Names the stage's checkpoints, buffers, dead letters and metrics. Set it to the old id when you rename the
-   * construct, or to a new name to read the stream again from the start.
+   * construct. Do not change it on a deployed stage: what it holds under the old name would be left behind.
    * @default - the construct's id
    */
   readonly stageName?: string;

@@ -159,6 +159,12 @@ test('"latest" is fixed at deployment, so that two syntheses agree', () => {
   expect(synthesize(new Date('2027-01-01T00:00:00Z')).StartingPositionTimestamp).toBe(1798761600);
 });
 
+test('a stage that discards records has an alarm on them', () => {
+  const stack = newStack();
+  new Consumer(stack, 'Reader', { from: new Stream(stack, 'Input'), entry, onRecordError: 'discard' });
+  Template.fromStack(stack).hasResourceProperties('AWS::CloudWatch::Alarm', { MetricName: 'Discarded', Threshold: 0 });
+});
+
 test('every mistake is reported at once, with its setting, value and fix', () => {
   const stack = newStack();
   const web = new Pipeline(stack, 'Web');

@@ -21,6 +21,7 @@ test('the handler writes a file in several parts through the real SDK', async ()
     inputs,
     stateTable,
     workBucket,
+    failureBucket: await createBucket(),
     destination: { bucket },
     buffer: { byteLimit: 8 * MIB },
   });

@@ -114,9 +114,8 @@ test('with faults, every record of a stream is in the files exactly once', async
   const { code, stdout, cwd } = await run('lake', flags, { input: lines.join('\n') });
   expect(code).toBe(0);
   expect(byKey(loaded(cwd))).toEqual(byKey(lines));
-  expect(stdout).toMatch(
-    /seed 1: crashes: \d+, lost replies: \d+, throttled calls: \d+, reshaped .*, repeated batches/,
-  );
+  // The seed fixes the choices but not the timing, so which kinds strike can differ from run to run.
+  expect(stdout).toMatch(/Injected with seed 1: [a-z ]+: \d+, [a-z ]+: \d+/);
 });
 
 test("rejected, failing and fatal records become dead letters, and only the user's output shows", async () => {

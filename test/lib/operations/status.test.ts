@@ -44,7 +44,8 @@ describe('lag', () => {
 test('status shows each kind of stage, and goes on past a part that it cannot read', async () => {
   const [stream, stateTable, workBucket] = await Promise.all([createStream(), createTable(), createBucket()]);
   const { services } = deploymentOf({}, []);
-  const stage = (kind, name, own) => stageEntry({ kind, stage: name, stateTable, workBucket, ...own });
+  const stage = (kind, name, own) =>
+    stageEntry({ kind, stage: name, stateTable, workBucket, failureBucket: workBucket, ...own });
   const slot = shardSlot(stream, (await services.streams.describe(stream)).createdAt, SHARD);
   const { sequenceNumber } = await services.streams.putRecord(stream, { data: Buffer.from('a'), partitionKey: 'k' });
 

@@ -87,6 +87,8 @@ describe('a queue source with default settings', () => {
 
   test('may do nothing more than it needs', () => {
     expect([...new Set(actionsOf(source.function.role))].sort()).toEqual([
+      'dynamodb:GetItem',
+      'dynamodb:PutItem',
       'kinesis:PutRecords',
       'logs:CreateLogStream',
       'logs:PutLogEvents',
