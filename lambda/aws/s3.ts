@@ -19,6 +19,8 @@ export function s3Client(connection: Connection): S3Client {
     forcePathStyle: connection.endpoint !== undefined,
     // Otherwise each body of 2 MiB or more gets a new connection, with its handshake, and waits for leave to go.
     expectContinueHeader: false,
+    // A bucket that the user brings, or that a pointer names, can be in another region.
+    followRegionRedirects: true,
   });
 }
 
