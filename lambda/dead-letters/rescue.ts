@@ -1,54 +1,158 @@
 import { listAll } from '../aws/objects';
+import type { Decoder } from '../format/decoder';
 import { wireRecordsOf } from '../format/event';
 import type { WireRecord } from '../format/record';
 import { MAPPING_FAILURES_PREFIX, type ReadingConfig } from '../shards/config';
 import type { Input, ShardInputs } from '../shards/inputs';
-import { compareSequenceNumbers } from '../shards/position';
+import { compareSequenceNumbers, isAfter, type Position, positionOf } from '../shards/position';
 import { readShard } from '../shards/read';
 import type { Invocation, StageServices } from '../stage/handler';
-import { deadLetter, streamFailure, writeDeadLetter } from './dead-letter';
+import { type DeadLetter, deadLetter, streamFailure, summarize, writeDeadLetter } from './dead-letter';
 import { functionNameOf, type MappingFailure } from './mapping-failure';
 import { decodedBytes } from './stream-letters';
 
-/** Turns the batches that Lambda gave up on into ordinary dead letters, while the stream still holds them. */
+const CONCURRENT_WRITES = 32;
+const MAX_WAVE_BYTES = 8 * 1024 * 1024;
+/** The share of an invocation in which new work may start. The rest is for finishing it and saving progress. */
+const WORKING_SHARE = 0.5;
+/** What Kinesis says of a shard that has expired, and of a sequence number from an earlier stream of that name. */
+const GONE = ['ResourceNotFoundException', 'InvalidArgumentException'];
+
+/** With the notes of a sweep that could not finish it. */
+interface Report extends MappingFailure {
+  readonly rescuedUpTo?: Position;
+  readonly hasRaisedAlarm?: boolean;
+}
+
+/** What a letter keeps of a record. `undefined` keeps it as it arrived. */
+type PayloadOf = (decoder: Decoder, record: WireRecord) => Promise<Buffer | undefined>;
+
+interface Rescue extends StageServices {
+  readonly config: ReadingConfig;
+  readonly inputs: ShardInputs;
+  readonly functionName: string;
+  readonly payloadOf: PayloadOf;
+  isOutOfTime(): boolean;
+}
+
+/** No later sweep will do better with this report, so it is left for a person. */
+class UnusableReport extends Error {}
+
+/**
+ * Turns the batches that Lambda gave up on into ordinary dead letters, while the stream still holds them. No report
+ * holds up another. A failure that may pass is thrown at the end.
+ */
 export async function rescueMappingFailures(
   config: ReadingConfig,
   services: StageServices,
   inputs: ShardInputs,
-  { functionName }: Invocation,
+  { functionName, deadline }: Invocation,
+  payloadOf: PayloadOf = decodedBytes,
 ): Promise<void> {
   const { objects, clock, telemetry } = services;
+  const stopAt = clock.now() + (deadline - clock.now()) * WORKING_SHARE;
+  const rescue = { ...services, config, inputs, functionName, payloadOf, isOutOfTime: () => clock.now() >= stopAt };
+  const errors: unknown[] = [];
   for await (const { key } of listAll(objects, config.failureBucket, MAPPING_FAILURES_PREFIX)) {
-    const object = await objects.get(config.failureBucket, key);
-    const failure: MappingFailure | undefined = object && JSON.parse(object.bytes.toString());
-    if (!failure || functionNameOf(failure) !== functionName) continue;
+    await rescueReport(rescue, key).catch((error) => {
+      const reason = summarize(error).message;
+      telemetry.logger.error('A batch that Lambda gave up on stays in the failure bucket', { key, reason });
+      if (!(error instanceof UnusableReport)) errors.push(error);
+    });
+    if (rescue.isOutOfTime()) break;
+  }
+  if (errors.length > 0) throw errors[0];
+}
 
-    const input = inputs.find(failure.KinesisBatchInfo.streamArn);
-    const records = await recordsOf(failure, input, services);
-    if (records.length === 0) {
-      telemetry.logger.error('Lambda gave up on records that are no longer in the stream', { key });
-      continue;
+async function rescueReport(rescue: Rescue, key: string): Promise<void> {
+  const { config, objects } = rescue;
+  const object = await objects.get(config.failureBucket, key);
+  if (!object) return;
+  const report = orUnusable('It is no report of Lambda', (): Report | undefined => {
+    const parsed = JSON.parse(object.bytes.toString());
+    return functionNameOf(parsed) === rescue.functionName ? parsed : undefined;
+  });
+  if (!report) return;
+  try {
+    await rescueRecords(rescue, key, report);
+  } catch (error) {
+    if (error instanceof UnusableReport && !report.hasRaisedAlarm) {
+      await save(rescue, key, { ...report, hasRaisedAlarm: true });
+      // The report itself is listed among the dead letters.
+      rescue.telemetry.count('DeadLetters');
     }
-    const { condition, approximateInvokeCount } = failure.requestContext;
-    const error = { name: 'Undelivered', message: `Lambda gave up on delivering the record: ${condition}` };
-    for (const record of input.decoder.unpack(records)) {
-      const failed = streamFailure(record, error, approximateInvokeCount, await decodedBytes(input.decoder, record));
-      await writeDeadLetter(objects, config, deadLetter(config.stage, failed, clock.now()));
-      telemetry.count('RecordsIn');
-      telemetry.count('DeadLetters');
-    }
-    await objects.delete(config.failureBucket, [key]);
+    throw error;
   }
 }
 
-/** The stream comes first, since only there is an aggregate sure to be whole. */
-async function recordsOf(failure: MappingFailure, input: Input, { streams }: StageServices): Promise<WireRecord[]> {
-  const { shardId, startSequenceNumber, endSequenceNumber } = failure.KinesisBatchInfo;
-  const records: WireRecord[] = [];
-  for await (const record of readShard(streams, input.stream, shardId, { at: startSequenceNumber })) {
-    if (compareSequenceNumbers(record.sequenceNumber, endSequenceNumber) > 0) break;
-    records.push(record);
+async function rescueRecords(rescue: Rescue, key: string, report: Report): Promise<void> {
+  const input = orUnusable('It is not from a stream that the stage reads', () =>
+    rescue.inputs.find(report.KinesisBatchInfo.streamArn),
+  );
+  const records = input.decoder.unpack(await recordsOf(report, input, rescue));
+  const waiting = records.filter((record) => isAfter(record, report.rescuedUpTo));
+  let done = 0;
+  try {
+    do done += await writeWave(rescue, report, input, waiting.slice(done, done + CONCURRENT_WRITES));
+    while (done < waiting.length && !rescue.isOutOfTime());
+  } finally {
+    const last = waiting[done - 1];
+    if (done === waiting.length) await rescue.objects.delete(rescue.config.failureBucket, [key]);
+    else if (last) await save(rescue, key, { ...report, rescuedUpTo: positionOf(last) });
   }
-  const isWhole = records[0]?.sequenceNumber === startSequenceNumber;
-  return isWhole || !failure.payload ? records : wireRecordsOf(JSON.parse(failure.payload));
+}
+
+async function save({ config, objects }: Rescue, key: string, report: Report): Promise<void> {
+  await objects.put(config.failureBucket, key, Buffer.from(JSON.stringify(report)), 'application/json');
+}
+
+/** Writes letters for the first few records, and says how many. Pointers are followed one by one, to bound memory. */
+async function writeWave(rescue: Rescue, report: Report, { decoder }: Input, records: WireRecord[]): Promise<number> {
+  const { config, objects, clock, telemetry } = rescue;
+  const { condition, approximateInvokeCount } = report.requestContext;
+  const error = { name: 'Undelivered', message: `Lambda gave up on delivering the record: ${condition}` };
+  const letters: DeadLetter[] = [];
+  let bytes = 0;
+  for (const record of records) {
+    const failed = streamFailure(record, error, approximateInvokeCount, await rescue.payloadOf(decoder, record));
+    letters.push(deadLetter(config.stage, failed, clock.now()));
+    bytes += failed.bytes.length;
+    if (bytes >= MAX_WAVE_BYTES) break;
+  }
+  const writes = letters.map((letter) => writeDeadLetter(objects, config, letter));
+  await Promise.allSettled(writes);
+  await Promise.all(writes);
+  telemetry.count('RecordsIn', letters.length);
+  telemetry.count('DeadLetters', letters.length);
+  return letters.length;
+}
+
+/** The stream comes first, since only there is an aggregate sure to be whole. */
+async function recordsOf(report: Report, input: Input, services: StageServices): Promise<WireRecord[]> {
+  const { shardId, startSequenceNumber: at, endSequenceNumber, batchSize } = report.KinesisBatchInfo;
+  const records: WireRecord[] = [];
+  try {
+    for await (const record of readShard(services, input.stream, shardId, { at }, batchSize)) {
+      const order = compareSequenceNumbers(record.sequenceNumber, endSequenceNumber);
+      if (order <= 0) records.push(record);
+      if (order >= 0) break;
+    }
+  } catch (error) {
+    if (records.length > 0 || !GONE.includes(summarize(error).name)) throw error;
+  }
+  const { payload } = report;
+  if (payload && records[0]?.sequenceNumber !== at) {
+    return orUnusable('Its payload is no Kinesis event', () => wireRecordsOf(JSON.parse(payload)));
+  }
+  if (records.length === 0) throw new UnusableReport('Its records are no longer in the stream');
+  return records;
+}
+
+/** The error itself is dropped, since that of `JSON.parse` quotes the data. */
+function orUnusable<Result>(reason: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch {
+    throw new UnusableReport(reason);
+  }
 }

@@ -48,7 +48,7 @@ export class ShardBatch {
   async records(firstIsBegun: boolean): Promise<WireRecord[]> {
     if (!firstIsBegun || !this.config.enhancedFanOut) return this.decoder.unpack(this.entries);
     const at = this.firstSequenceNumber;
-    const { value: whole } = await readShard(this.services.streams, this.input.stream, this.shardId, { at }).next();
+    const { value: whole } = await readShard(this.services, this.input.stream, this.shardId, { at }).next();
     if (whole?.sequenceNumber !== at) throw new Error(`Record ${at} of ${this.shardId} is no longer in the stream`);
     return this.decoder.unpack([whole, ...this.entries.filter((entry) => entry.sequenceNumber !== at)]);
   }
@@ -102,7 +102,7 @@ export class ShardBatch {
     const { startTime } = this.config;
     const mappingStart: ShardStart = startTime ? { time: Number(startTime) * SECOND } : 'oldest';
     const start = checkpoint ? { at: checkpoint.sequenceNumber } : mappingStart;
-    for await (const record of readShard(this.services.streams, this.input.stream, shardId, start)) {
+    for await (const record of readShard(this.services, this.input.stream, shardId, start)) {
       if (this.decoder.unpack([record]).some((inner) => isAfter(inner, checkpoint))) return true;
     }
     return false;

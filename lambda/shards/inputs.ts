@@ -3,6 +3,7 @@ import { MINUTE } from '../aws/clock';
 import { type StreamSummary, streamNameOf } from '../aws/streams';
 import { Decoder } from '../format/decoder';
 import { wireRecordsOf } from '../format/event';
+import { isThrottle } from '../producer/put-errors';
 import type { StageServices } from '../stage/handler';
 import { ShardBatch } from './batch';
 import type { ReadingConfig } from './config';
@@ -52,7 +53,11 @@ export class ShardInputs {
     const { clock, streams } = this.services;
     const known = this.#summaries.get(input);
     if (known && clock.now() - known.fetchedAt < SUMMARY_LIFETIME) return known.summary;
-    const summary = await streams.describe(input.stream);
+    const summary = await streams.describe(input.stream).catch((error: Error) => {
+      // The whole account shares 20 of these calls a second.
+      if (known && (error.name === 'LimitExceededException' || isThrottle(error))) return known.summary;
+      throw error;
+    });
     this.#summaries.set(input, { summary, fetchedAt: clock.now() });
     return summary;
   }

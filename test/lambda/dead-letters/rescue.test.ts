@@ -1,0 +1,96 @@
+import { gzipSync } from 'node:zlib';
+import { kplAggregate, LoaderHarness, numbered } from '../../support/loader-harness';
+import { streamArn } from '../../support/memory';
+
+const failure = (name) => Object.assign(new Error(name), { name });
+const reports = (harness) => harness.objects.keys('failures');
+const store = (harness, name, text) => harness.objects.put('failures', `aws/lambda/${name}`, Buffer.from(text));
+
+function report(harness, name, payloads, { withPayload = false, ...info } = {}) {
+  const event = harness.put(payloads);
+  const body = {
+    requestContext: { functionArn: 'arn:aws:lambda:us-east-1:0:function:function', condition: 'TooLarge' },
+    KinesisBatchInfo: {
+      streamArn: streamArn('clicks'),
+      shardId: 'shardId-000000000000',
+      startSequenceNumber: event.Records[0].kinesis.sequenceNumber,
+      endSequenceNumber: event.Records.at(-1).kinesis.sequenceNumber,
+      batchSize: payloads.length,
+      ...info,
+    },
+    payload: withPayload ? JSON.stringify(event) : undefined,
+  };
+  return store(harness, name, JSON.stringify(body));
+}
+
+/** Only the loader's own calls pass through `around`. */
+const through = (harness, around) => Object.assign(harness, { logic: harness.through(around).logic });
+
+const texts = (harness) => harness.deadLetters().map(({ payload }) => payload.text);
+
+test('reports that cannot be used are kept and logged, and neither fail the sweep nor hold up others', async () => {
+  const harness = through(new LoaderHarness(), (name, [, shardId], call) =>
+    name === 'streams.iterator' && shardId === 'expired'
+      ? Promise.reject(failure('ResourceNotFoundException'))
+      : call(),
+  );
+  await store(harness, 'a', 'secret');
+  await store(harness, 'b', '{}');
+  await report(harness, 'c', ['c'], { streamArn: streamArn('former') });
+  await report(harness, 'd', ['d'], { shardId: 'expired' });
+  await report(harness, 'e', ['e'], { shardId: 'expired', withPayload: true });
+  await report(harness, 'f', ['f']);
+  await harness.sweep();
+
+  const kept = ['a', 'b', 'c', 'd'].map((name) => `aws/lambda/${name}`);
+  expect(texts(harness).sort()).toEqual(['e', 'f']);
+  expect(reports(harness)).toEqual(kept);
+  expect(harness.telemetry.logs.map(({ key }) => key)).toEqual(kept);
+  expect(JSON.stringify(harness.telemetry.logs)).not.toContain('secret');
+  // Two letters, and the stage's own two reports once each.
+  await harness.sweep();
+  expect(harness.telemetry.counts.DeadLetters).toBe(4);
+});
+
+test('a failure that may pass fails the sweep, after the other reports', async () => {
+  const harness = new LoaderHarness();
+  await report(harness, 'a', ['a']);
+  await report(harness, 'b', ['b']);
+  const failing = harness.through((name, [, key], call) =>
+    name === 'objects.get' && key === 'aws/lambda/a' ? Promise.reject(failure('SlowDown')) : call(),
+  );
+  await expect(failing.sweep()).rejects.toThrow('SlowDown');
+  expect(texts(harness)).toEqual(['b']);
+  await harness.sweep();
+  expect(reports(harness)).toEqual([]);
+});
+
+test('a large report is finished over several sweeps, with one read in each and every letter written once', async () => {
+  const calls = { 'objects.put': 0, 'streams.getRecords': 0 };
+  const harness = through(new LoaderHarness(), async (name, [bucket], call) => {
+    if (bucket !== 'failures') calls[name]++;
+    if (name === 'objects.put') await harness.clock.sleep(100);
+    return call();
+  });
+  await report(harness, 'a', [...numbered(2000), kplAggregate(numbered(3000, 2000))]);
+  let sweeps = 0;
+  for (; reports(harness).length > 0 && sweeps < 10; sweeps++) {
+    const deadline = harness.clock.now() + 10_000;
+    await harness.invoke({ tailrace: 'sweep' }, 10_000);
+    expect(harness.clock.now()).toBeLessThan(deadline);
+  }
+  expect(sweeps).toBe(4);
+  expect(calls).toMatchObject({ 'objects.put': 5000, 'streams.getRecords': 4 });
+  expect(texts(harness).sort()).toEqual(numbered(5000).sort());
+  expect(harness.telemetry.counts.DeadLetters).toBe(5000);
+});
+
+test('a raw loader replays a rescued record as it arrived', async () => {
+  const inputs = [{ stream: streamArn('clicks'), compression: 'gzip' }];
+  const harness = new LoaderHarness({ purpose: 'raw', compression: 'none', inputs });
+  const record = gzipSync('{"n":1}');
+  await report(harness, 'a', [record]);
+  await harness.sweep();
+  await harness.replay();
+  expect(harness.contents()).toEqual([Buffer.concat([record, Buffer.from('\n')])]);
+});
