@@ -35,7 +35,8 @@ export interface SnowplowLoaderProps extends StageProps, Pick<LoaderProps, 'enha
    */
   readonly tableEncryptionKey?: IKey;
   /**
-   * Names the loader's checkpoints, buffers, dead letters and metrics.
+   * Names the loader's checkpoints, buffers, dead letters and metrics. Change it only together with the construct's id,
+   * or the old name's buffers are left unwritten.
    * @default - `input.appName`
    */
   readonly stageName?: string;
@@ -75,10 +76,12 @@ export class SnowplowLoader extends Construct {
       tableName: config.appName,
       encryptionKey: tableEncryptionKey,
     });
-    this.loader = new Loader(this, 'Loader', {
+    const stageName = props.stageName ?? plainName(config.appName).slice(0, 128);
+    // A new appName must replace the loader, since only removal writes out the buffers of the old name.
+    this.loader = new Loader(this, props.stageName ? 'Loader' : `Loader-${stageName}`, {
       ...stageProps,
       ...config.loader,
-      stageName: props.stageName ?? plainName(config.appName).slice(0, 128),
+      stageName,
       from: this.input,
       badRows: this.badRows,
       bucket: Bucket.fromBucketName(this, 'Bucket', config.bucketName),

@@ -132,6 +132,14 @@ describe('removal', () => {
     expect(loader.lines()).toEqual(['a']);
   });
 
+  test('writes out the buffers that its name holds for a stream that it does not read', async () => {
+    const loader = new LoaderHarness();
+    await loader.load(['a']);
+    const successor = loader.with({ inputs: [{ stream: loader.streams.create('empty') }] });
+    expect(await answerTo(successor, 'Delete')).toMatchObject({ Status: 'SUCCESS' });
+    expect(loader.lines()).toEqual(['a']);
+  });
+
   test('fails while they cannot be written', async () => {
     const loader = new LoaderHarness();
     await loader.load(['a']);

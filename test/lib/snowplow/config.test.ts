@@ -191,6 +191,11 @@ describe('reading', () => {
 });
 
 describe('the construct', () => {
+  test('a new app name gives a new loader, so that the old one is drained', () => {
+    const pathOf = (text) => new SnowplowLoader(newStack(), 'Raw', { config: saved(text) }).loader.node.path;
+    expect(pathOf(`${rawText}input.appName = another`)).not.toBe(pathOf(rawText));
+  });
+
   test('two configs share a pipeline, and only the keys that are given are granted', () => {
     const stack = newStack();
     const pipeline = new Pipeline(stack, 'Archive');
