@@ -5,7 +5,7 @@ const { resolve } = require('node:path');
 const SAMPLE = 'cdk.out/sample-clicks.jsonl';
 
 const given = process.argv.slice(2);
-if (!given.some((argument) => /^--(input|config|app|serve)\b/.test(argument))) {
+if (!given.some((argument) => /^(--(input|config|app|serve)\b|-[ia])/.test(argument))) {
   mkdirSync('cdk.out', { recursive: true });
   writeFileSync(SAMPLE, `${require('../examples/clicks/sample').join('\n')}\n`);
   given.push('--input', `Inbox=${SAMPLE}`);
