@@ -11,7 +11,7 @@ export interface Conversions {
 }
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-const WHOLE = /^([+-]?)0*(\d{1,1000})$/;
+const WHOLE = /^([+-]?)0*(\d{1,1000})(?:\.0*)?$/;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d))?$/i;
 
 /** Each gives `undefined` where it would have to guess or to round. */

@@ -1,7 +1,7 @@
 import { Reject } from '../consumer/processor';
 import { CONVERSIONS } from './conversions';
 import { defineProcessor } from './definition';
-import { type Edit, editField, keepFields, replaceWith, requireFields } from './fields';
+import { type Edit, editField, fieldPath, keepFields, replaceWith, requireFields } from './fields';
 
 const MASK = '****';
 
@@ -15,14 +15,10 @@ function checkPaths({ paths }: { paths: readonly string[] }): { setting: 'paths'
   return paths.length === 0 || paths.some(isBad) ? [{ setting: 'paths', code: 'BAD_FIELD_PATH' }] : [];
 }
 
-function split(paths: readonly string[]): string[][] {
-  return paths.map((path) => path.split('.'));
-}
-
 /** The resource of a processor that edits each of its paths. */
 function editor(step: string, paths: readonly string[], edit: Edit): (data: unknown) => unknown[] {
-  const all = split(paths);
-  return (data) => [all.reduce((edited, names) => editField(edited, names, edit), requireFields(data, step))];
+  const all = paths.map(fieldPath);
+  return (data) => [all.reduce((edited, path) => editField(edited, path, edit), requireFields(data, step))];
 }
 
 export const keep = /* @__PURE__ */ defineProcessor({
@@ -31,7 +27,7 @@ export const keep = /* @__PURE__ */ defineProcessor({
   settings: { paths: { type: 'list', required: true } },
   errors,
   check: checkPaths,
-  init: ({ config }) => split(config.paths),
+  init: ({ config }) => config.paths.flatMap(fieldPath),
   process: (data, { resource }) => [keepFields(requireFields(data, 'keep'), resource)],
 });
 

@@ -1,28 +1,55 @@
 import { Reject } from '../consumer/processor';
+import { looksLikeJson } from '../format/json';
 
 type Fields = Readonly<Record<string, unknown>>;
 
 /** Gives the object that holds a field as it should be afterwards. */
 export type Edit = (parent: Fields, name: string) => Fields;
 
+/** A dotted path. A name in the data may hold dots itself, so each way to read the path's start is listed. */
+export type FieldPath = readonly { readonly name: string; readonly below?: FieldPath }[];
+
+export function fieldPath(path: string): FieldPath {
+  const names = path.split('.');
+  const from: FieldPath[] = [];
+  for (let start = names.length - 1; start >= 0; start--) {
+    from[start] = names.slice(start).map((_, extra) => {
+      const end = start + extra + 1;
+      return { name: names.slice(start, end).join('.'), below: from[end] };
+    });
+  }
+  return from[0] as FieldPath;
+}
+
 /** Edits a copy, in every item of each list on the way. A field that is not there is left alone. */
-export function editField(value: unknown, names: readonly string[], edit: Edit, depth = 0): unknown {
-  if (Array.isArray(value)) return value.map((item) => editField(item, names, edit, depth));
-  const name = names[depth] as string;
-  if (!hasFields(value) || !Object.hasOwn(value, name)) return value;
-  if (depth === names.length - 1) return edit(value, name);
-  return { ...value, [name]: editField(value[name], names, edit, depth + 1) };
+export function editField(value: unknown, path: FieldPath, edit: Edit): unknown {
+  if (Array.isArray(value)) return value.map((item) => editField(item, path, edit));
+  if (typeof value === 'string') refuseNestedJson(value, path);
+  if (!hasFields(value)) return value;
+  let edited = value;
+  for (const { name, below } of path) {
+    if (!Object.hasOwn(value, name)) continue;
+    edited = below ? { ...edited, [name]: editField(value[name], below, edit) } : edit(edited, name);
+  }
+  return edited;
+}
+
+/** A field inside JSON that is held as text would otherwise pass a mask untouched. */
+function refuseNestedJson(text: string, path: FieldPath): void {
+  const hidden = looksLikeJson(text) && path.find(({ name }) => text.includes(JSON.stringify(name)));
+  if (hidden) throw new Reject(`${hidden.name} is inside a string of JSON: parse that in an earlier step`);
 }
 
 /** Gives `undefined` for a value that has no fields to choose from. */
-export function keepFields(value: unknown, paths: readonly (readonly string[])[]): unknown {
+export function keepFields(value: unknown, paths: FieldPath): unknown {
   if (value === null) return null;
   if (Array.isArray(value)) return value.map((item) => keepFields(item, paths) ?? null);
   if (!hasFields(value)) return undefined;
   const kept = Object.entries(value).flatMap(([name, member]) => {
-    const below = paths.filter(([first]) => first === name).map((path) => path.slice(1));
-    if (below.length === 0) return [];
-    const rest = below.some((path) => path.length === 0) ? member : keepFields(member, below);
+    const matches = paths.filter((path) => path.name === name);
+    if (matches.length === 0) return [];
+    const inner = matches.flatMap(({ below }) => below ?? []);
+    const rest = matches.some(({ below }) => !below) ? member : keepFields(member, inner);
     return rest === undefined ? [] : [[name, rest]];
   });
   return Object.fromEntries(kept);

@@ -2,7 +2,7 @@ import type { Logger } from '@aws-lambda-powertools/logger';
 import { summarize } from '../dead-letters/dead-letter';
 import { checkConfig, placeOf } from './check';
 import type { Configured, Started } from './definition';
-import { idOf, readFromAws, type SecretReader, type SecretReference, withoutSecrets } from './secrets';
+import { idOf, readFromAws, type SecretReader, type SecretReference, spellingsOf, withoutSecrets } from './secrets';
 
 export interface Surroundings {
   readonly logger: Logger;
@@ -16,7 +16,7 @@ export class Lifecycle {
   #opening?: Promise<void>;
   #logger?: Logger;
   readonly #cleanUps: (() => unknown)[] = [];
-  readonly #secrets: string[] = [];
+  readonly #secrets = new Set<string>();
 
   constructor(
     private readonly stages: readonly Configured[],
@@ -80,7 +80,7 @@ export class Lifecycle {
         throw new Error(`${idOf(reference)} cannot be read (${error.name}: ${error.message})`);
       });
       if (!value) throw new Error(`${idOf(reference)} holds no text`);
-      this.#secrets.push(value, value.trim() || value, encodeURIComponent(value));
+      for (const spelling of spellingsOf(value)) this.#secrets.add(spelling);
       // Logging the whole config then leaves it out.
       Object.defineProperty(config, name, { value, enumerable: false });
     }

@@ -44,10 +44,13 @@ export function testChain<Data>(
     for (const [index, input] of values.entries()) {
       const wire = toBytes(input);
       const place = { streamName: 'test', shardId: 'shard', sequenceNumber: String(index), partitionKey: 'test' };
-      const record = new DecodedRecord({ ...place, wire, arrivalTime: Date.now() }, wire);
+      const source = { ...place, wire, arrivalTime: Date.now() };
+      const record = new DecodedRecord(source, wire);
       const result = await runner.process(record, { attempt: 1, logger, preview: false });
       for (const { value, to } of result instanceof Outputs ? result.list : []) {
-        outputs.push({ ...(to !== undefined && { to }), data: value instanceof DecodedRecord ? value.data : value });
+        // An unchanged record is sent as its bytes, whatever a schema or a condition has made of its `data`.
+        const data = value instanceof DecodedRecord ? new DecodedRecord(source, value.bytes).data : value;
+        outputs.push({ ...(to !== undefined && { to }), data: data as Data });
       }
     }
     return outputs;

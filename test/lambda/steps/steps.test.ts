@@ -37,6 +37,13 @@ describe('exact bytes', () => {
     expect(await textsOut(chain, ODD)).toEqual(['{"a":1,"id":12345678901234567890,"b":"new"}']);
   });
 
+  test('are what a unit test sees too, whatever the schema made of them', async () => {
+    const chain = steps(z.object({ card: z.string().transform(() => '****') })).filter(() => true);
+    const text = '{"card":"4111","mail":"a@b"}';
+    expect(await textsOut(chain, text)).toEqual([text]);
+    expect(await dataOut(chain, text)).toEqual([JSON.parse(text)]);
+  });
+
   test('do not leak what keep was meant to remove and the schema hid', async () => {
     expect(await textsOut(steps(OnlyA).keep('a'), ODD)).toEqual(['{"a":1}']);
   });
@@ -103,6 +110,28 @@ describe('fields', () => {
     [steps().convert('items.n', 'number'), { ...order, items: [{ sku: 'x', n: 2 }, { n: 3 }] }],
   ])('case %#', async (chain, expected) => expect(await dataOut(chain, order)).toEqual([expected]));
 
+  const dotted = (value) => ({ 'a.b.c': value, a: { 'b.c': value, b: { c: value } }, 'a.b': [{ c: value }] });
+
+  test.each([
+    ['mask', steps().mask('a.b.c'), { ...dotted('****'), other: 1 }],
+    ['convert', steps().convert('a.b.c', 'number'), { ...dotted(7), other: 1 }],
+    ['drop', steps().drop('a.b.c'), { a: { b: {} }, 'a.b': [{}], other: 1 }],
+    ['keep', steps().keep('a.b.c'), dotted('7')],
+  ])('%s finds names that hold dots', async (_, chain, expected) => {
+    expect(await dataOut(chain, { ...dotted('7'), other: 1 })).toEqual([expected]);
+  });
+
+  test('__proto__ is a field like any other', async () => {
+    const text = '{"__proto__":{"card":"4111","n":1},"id":12345678901234567890}';
+    const chain = steps().mask('__proto__.card').keep('__proto__.card', 'id');
+    expect(await textsOut(chain, text)).toEqual(['{"__proto__":{"card":"****"},"id":12345678901234567890}']);
+  });
+
+  test('text on the way to a field is left alone unless it is JSON that holds the field', async () => {
+    const values = [{ user: 'nobody' }, { user: '[removed]' }, { user: '{"id":1}' }];
+    expect(await dataOut(steps().mask('user.mail'), ...values)).toEqual(values);
+  });
+
   test('a mask shows at most half', async () => {
     const values = [{ v: 4111111111111111 }, { v: '1234567' }, { v: '🙂🙂🙂🙂🙂🙂🙂🙃' }, { v: ['12345678'] }];
     const masked = await dataOut(steps().mask('v', { keepLast: 4 }), ...values);
@@ -111,6 +140,8 @@ describe('fields', () => {
 
   test.each([
     [steps().mask('card'), '{"card":"4111", broken'],
+    [steps().mask('body.card'), { body: '{"card":"4111"}' }],
+    [steps().drop('card'), ['{"card":"4111"}']],
     [steps().keep('id'), Buffer.of(0xff)],
     [steps().rename('a', 'b'), { a: 1, b: 2 }],
   ])('refusal %#', (chain, value) => expect(chain.test([value])).rejects.toThrow(Reject));
@@ -121,6 +152,8 @@ describe('fields', () => {
     ['number', '0x10', undefined],
     ['number', '9007199254740993', undefined],
     ['integer', '9007199254740993', 9007199254740993n],
+    ['number', '9007199254740993.00', undefined],
+    ['integer', '12.00', 12],
     ['integer', '+007', 7],
     ['integer', 1.5, undefined],
     ['boolean', 'FALSE', false],
@@ -201,6 +234,28 @@ describe('custom stages', () => {
     const error = await chain.test([{}], { secrets: { t: 'hunter2' } }).catch((thrown) => thrown);
     expect(error.message).toContain('db://me:[secret]@host');
     expect(inspect(error)).not.toContain('hunter2');
+  });
+
+  const PASSWORD = 'hunter2/+ "$x';
+  const options = { headers: { authorization: PASSWORD } };
+
+  test.each([
+    ['a value of a JSON secret', () => new Error(PASSWORD), JSON.stringify({ port: '5432', password: PASSWORD })],
+    ['a query', () => new Error(String(new URLSearchParams({ key: PASSWORD })))],
+    ['a URL', () => new Error(Object.assign(new URL('db://me@host'), { password: PASSWORD }).href)],
+    ['JSON', () => new Error(JSON.stringify(options))],
+    ['an AggregateError', () => new AggregateError([new Error(PASSWORD)])],
+    ['a cause that is no error', () => new Error('failed', { cause: options })],
+    ["a client's options", () => Object.assign(new Error('failed'), { options })],
+  ])('a secret is cut out of %s', async (_, errorOf, secret = PASSWORD) => {
+    const settings = { user: { type: 'secret' }, token: { type: 'secret' } };
+    const leaky = defineProcessor({ name: 'leaky', settings, process: () => Promise.reject(errorOf()) });
+    const chain = steps().use(leaky({ user: { secretName: 'u' }, token: { secretName: 't' } }));
+    // The first secret is the start of the second.
+    const error = await chain.test([{}], { secrets: { u: 'hun', t: secret } }).catch((thrown) => thrown);
+    expect(error.name).toBe(errorOf().name);
+    expect(inspect(error, { depth: null }) + JSON.stringify(error)).not.toContain('ter2');
+    expect(options.headers.authorization).toBe(PASSWORD);
   });
 
   test('a failed init cleans up, holds the shard for hours and counts against no record', async () => {
