@@ -5,9 +5,12 @@ import { withAssembly } from '../cli/synthesize';
 import { counted, printLines, type Terminal } from '../operations/terminal';
 import { TOPOLOGY_FILE } from '../topology/saved';
 
+/** Under this feature flag the app would print each warning too. CDK takes any text but the empty one as on. */
+const QUIET_ANNOTATIONS = { '@aws-cdk/core:annotationsInValidationReport': '' };
+
 /** Throws one error that lists every problem. An app that has any of Tailrace's does not synthesize at all. */
 export function validate(options: AppOptions, { out, err }: Terminal): Promise<void> {
-  return withAssembly(options, async (directory) => {
+  return withAssembly({ ...options, context: { ...options.context, ...QUIET_ANNOTATIONS } }, async (directory) => {
     const { CloudAssembly } = await import('aws-cdk-lib/cx-api');
     const assembly = new CloudAssembly(directory);
     const messages = assembly.stacksRecursively.flatMap((stack) => stack.messages);

@@ -39,10 +39,10 @@ test('validate reports five different mistakes at once', async () => {
   expect(stderr).toContain("LABEL_01: label.text (Label: Text) is 'two words'. Give one word.");
 });
 
-test('validate passes a good app, with its warnings', async () => {
-  const { code, stdout, stderr } = await tailrace(['validate', '--app', assembly]);
+test('validate passes a good app, and gives each warning once', async () => {
+  const { code, stdout, stderr } = await tailrace(['validate', '--app', join(__dirname, 'fixtures/unread.js')]);
   expect({ code, stdout }).toEqual({ code: 0, stdout: 'No problems in 1 stack.\n' });
-  expect(stderr).toMatch(/Warning: .*Seen/);
+  expect(stderr).toMatch(/^Warning: \[Unread\/Web\/Clicks] Nothing in this app reads this stream.*\n$/);
 });
 
 test('each stage is granted its own secrets and no others', () => {
