@@ -14,6 +14,7 @@ import { type OutgoingRecord, StreamWriter, UnwritableRecord } from '../../produ
 import type { ReplayEvent, ReplayResult } from '../../stage/events';
 import type { StageServices } from '../../stage/handler';
 import { fieldKeyReader } from '../field-key';
+import { outgoing } from '../outgoing';
 import { replayIntoStream } from '../replay';
 import type { OriginConfig } from './config';
 
@@ -80,7 +81,7 @@ export class BatchWriter {
   }
 
   #toRecord(bytes: Buffer): OutgoingRecord {
-    return { bytes, partitionKey: this.#keyOf?.(bytes.toString()) };
+    return outgoing(bytes, this.#keyOf?.(bytes.toString()));
   }
 
   async #setAside(record: BadRecord, value: unknown, offset: string | undefined): Promise<void> {

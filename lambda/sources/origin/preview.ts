@@ -3,6 +3,7 @@ import { toBytes } from '../../format/payload';
 import type { PreviewOutcome } from '../../stage/events';
 import type { PreviewLogic, StageServices } from '../../stage/handler';
 import { fieldKeyReader } from '../field-key';
+import { outgoing } from '../outgoing';
 import type { OriginConfig } from './config';
 import { checkBatch, type OriginDefinition } from './definition';
 
@@ -16,7 +17,8 @@ export function originPreview(
   const outcomeOf = (value: unknown): PreviewOutcome => {
     try {
       const bytes = toBytes(value);
-      return { steps: [], outputs: [{ partitionKey: keyOf?.(bytes.toString()), base64: bytes.toString('base64') }] };
+      const record = outgoing(bytes, keyOf?.(bytes.toString()));
+      return { steps: [], outputs: [{ partitionKey: record.partitionKey, base64: bytes.toString('base64') }] };
     } catch (error) {
       return { steps: [], outputs: [], error: summarize(error) };
     }

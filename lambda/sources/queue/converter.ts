@@ -4,12 +4,13 @@ import type { Objects } from '../../aws/objects';
 import { DecodeError } from '../../format/decoder';
 import type { OutgoingRecord } from '../../producer/writer';
 import { fieldKeyReader } from '../field-key';
+import { outgoing } from '../outgoing';
 import type { MessageKey, MessageRules } from './config';
 import { followPointer, isPointer } from './extended-client';
 import { attributeOf, type QueueMessage } from './message';
 import { unwrapSns } from './sns';
 
-/** What became of one message: a record or an error. A `DecodeError` is the message's own fault. */
+/** What became of one message: a record or an error. A `DecodeError` or `UnwritableRecord` is its own fault. */
 export interface Conversion {
   readonly message: QueueMessage;
   /** Set if the payload came from S3. */
@@ -63,7 +64,7 @@ export class MessageConverter {
   #toRecord(message: QueueMessage, fetched?: Buffer): OutgoingRecord {
     const partitionKey = this.#keyOf(message, fetched);
     const payload = fetched ?? Buffer.from(message.body);
-    return { bytes: this.rules.wrap ? wrap(message, payload) : payload, partitionKey };
+    return outgoing(this.rules.wrap ? wrap(message, payload) : payload, partitionKey);
   }
 }
 

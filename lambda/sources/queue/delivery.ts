@@ -42,7 +42,7 @@ export class Delivery {
         slice.push(conversion);
       }
       const conversions = pointers > 0 ? await Promise.all(slice) : (slice as Conversion[]);
-      for (const round of this.config.fifo ? fifoRounds(conversions) : [conversions]) {
+      for (const round of this.config.fifo ? fifoRounds(conversions, this.config) : [conversions]) {
         if (this.#hasTime()) await this.#store(round.filter(({ message }) => !this.#heldGroups.has(groupOf(message))));
       }
     }
@@ -105,15 +105,19 @@ function groupOf(message: QueueMessage): string | undefined {
   return message.attributes.MessageGroupId;
 }
 
-/** The writer keeps order only within a key, so a group waits for the next round each time its key changes. */
-function fifoRounds(conversions: readonly Conversion[]): Conversion[][] {
+/**
+ * The writer keeps order only within a key, so a group waits for the next round each time its key changes. It also
+ * goes on past a record that it can never write, so under `stop` each message of a group has a round of its own.
+ */
+function fifoRounds(conversions: readonly Conversion[], { onRecordError }: QueueSourceConfig): Conversion[][] {
   const rounds: Conversion[][] = [];
   const latest = new Map<string | undefined, { round: number; key?: string }>();
   for (const conversion of conversions) {
     const group = groupOf(conversion.message);
     const key = conversion.record?.partitionKey;
-    const previous = latest.get(group) ?? { round: 0, key };
-    const round = previous.key === key ? previous.round : previous.round + 1;
+    const previous = latest.get(group);
+    const canFollow = previous?.key === key && onRecordError !== 'stop';
+    const round = previous ? previous.round + (canFollow ? 0 : 1) : 0;
     latest.set(group, { round, key });
     rounds[round] ??= [];
     rounds[round].push(conversion);

@@ -1,4 +1,5 @@
 import { originLogic } from '../../../lambda/sources/origin/origin';
+import { originPreview } from '../../../lambda/sources/origin/preview';
 import { readProgress } from '../../../lambda/sources/origin/progress';
 import { invocation, stageConfig } from '../../support/memory';
 import { message, queueWorld, sourceWorld } from './support';
@@ -32,4 +33,32 @@ test.each([
   expect([state.offset, thrown]).toEqual([offset, reason]);
   expect((await world.texts()).sort()).toEqual(stored);
   expect(world.letters()).toEqual([]);
+});
+
+test('under stop, nothing in a FIFO group passes a message that is too large for the stream', async () => {
+  const settings = { fifo: true, partitionKey: { messageGroup: true }, onRecordError: 'stop' };
+  const world = queueWorld(settings, { largeItems: undefined });
+  const inGroup = (id, body = id) => message(id, body, { group: 'g' });
+  const batch = [inGroup('a'), inGroup('big', 'x'.repeat(2 ** 20)), inGroup('c'), message('d', 'd', { group: 'h' })];
+  expect(await world.send(...batch)).toEqual(['big', 'c']);
+  expect((await world.texts()).sort()).toEqual(['a', 'd']);
+});
+
+describe('a key that is too long for Kinesis', () => {
+  const records = [{ key: 'a' }, { key: 'k'.repeat(257) }];
+  const definition = { produce: () => ({ records, offset: 'end' }) };
+  const configOf = ({ to }) => ({ ...stageConfig('origin'), to, maxBatchSize: 2, partitionKey: 'key' });
+
+  test('stops an origin before it writes any of the batch, which every run would repeat', async () => {
+    const world = sourceWorld();
+    const logic = originLogic(definition, { ...configOf(world), onRecordError: 'stop' }, world.services);
+    await expect(logic({ tailrace: 'sweep' }, invocation(world.clock))).rejects.toThrow('257 characters');
+    expect(await world.texts()).toEqual([]);
+  });
+
+  test('is an error in a preview', async () => {
+    const world = sourceWorld();
+    const outcomes = await originPreview(definition, configOf(world), world.services)({}, invocation(world.clock));
+    expect(outcomes.map(({ error }) => error?.name)).toEqual([undefined, 'UnwritableRecord']);
+  });
 });
