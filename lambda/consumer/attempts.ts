@@ -18,6 +18,7 @@ interface Start {
   readonly ticket: number;
   readonly turn: number;
   readonly time: number;
+  readonly context: LazyContext;
 }
 
 /** Takes single records through the handler, to their outputs or to a dead letter. */
@@ -90,8 +91,8 @@ export class Attempts {
 
   #process(task: Task, record: StreamRecord): boolean | Promise<boolean> {
     const { clock, processor, telemetry } = this.stage;
-    const start = { ticket: this.judge.starting(), turn: this.#turns.begin(), time: clock.now() };
     const context = new LazyContext((task.trouble?.attempts ?? 0) + 1, task.record, telemetry.logger);
+    const start = { ticket: this.judge.starting(), turn: this.#turns.begin(), time: clock.now(), context };
     task.status = 'running';
     try {
       const result = processor.process(record, context);
@@ -108,7 +109,7 @@ export class Attempts {
   #accept(task: Task, start: Start, result: unknown): boolean | Promise<boolean> {
     try {
       const outputs = routeResult(result, task.record.partitionKey, this.stage.config);
-      const didIo = this.#turns.hasEnded(start.turn);
+      const didIo = this.#didIo(start);
       if (didIo) this.slowest = Math.max(this.slowest, this.stage.clock.now() - start.time);
       this.judge.succeeded(start.ticket, didIo);
       task.trouble = undefined;
@@ -130,12 +131,15 @@ export class Attempts {
     return false;
   }
 
-  #fail(task: Task, { ticket, turn }: Start, error: unknown): boolean | Promise<boolean> {
+  #fail(task: Task, start: Start, error: unknown): boolean | Promise<boolean> {
     task.status = 'waiting';
     if (error instanceof Reject || error instanceof DecodeError || error instanceof UnwritableRecord) {
       return this.#reject(task, error);
     }
-    this.judge.failed(task, summarize(error), this.stage.clock.now(), { ticket, didIo: this.#turns.hasEnded(turn) });
+    this.judge.failed(task, summarize(error), this.stage.clock.now(), {
+      ticket: start.ticket,
+      didIo: this.#didIo(start),
+    });
     return false;
   }
 
@@ -143,6 +147,10 @@ export class Attempts {
     if (this.stage.config.onRecordError !== 'stop') return this.giveUp(task, error, (task.trouble?.attempts ?? 0) + 1);
     this.judge.failed(task, summarize(error), this.stage.clock.now(), {});
     return false;
+  }
+
+  #didIo({ context, turn }: Start): boolean {
+    return context.didIo ?? this.#turns.hasEnded(turn);
   }
 
   #finish(task: Task): void {

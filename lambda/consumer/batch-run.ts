@@ -42,7 +42,7 @@ export class BatchRun {
     );
     if (!isOnTime) {
       const timedOut = this.tasks.filter(({ status }) => status === 'running');
-      for (const task of timedOut) this.judge.failed(task, TIMED_OUT, clock.now(), { isFatal: true });
+      for (const task of timedOut) this.judge.failed(task, TIMED_OUT, clock.now(), { isFatal: true, didIo: true });
       this.judge.weigh(timedOut as StuckTask[], this.tasks);
     }
     await this.attempts.flush();

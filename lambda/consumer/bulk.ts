@@ -1,6 +1,6 @@
 import type { StreamRecord } from '../format/record';
-import { type RecordContext, Reject } from './processor';
-import { afterThisTurn } from './turns';
+import { type LazyContext, type RecordContext, Reject } from './processor';
+import { afterThisTurn, Turns } from './turns';
 
 /**
  * Gives one result for each record, in order: an `Error` for one that failed, else what to send on. Giving nothing
@@ -38,6 +38,8 @@ export function inBulk<Item>(handler: BulkFunction<Item>): (record: Item, contex
 }
 
 async function send<Item>(handler: BulkFunction<Item>, calls: readonly Call<Item>[]): Promise<void> {
+  const turns = new Turns();
+  const turn = turns.begin();
   try {
     const records = calls.map(({ record }) => record);
     const results = await handler(records, (calls[0] as Call<Item>).context);
@@ -54,5 +56,7 @@ async function send<Item>(handler: BulkFunction<Item>, calls: readonly Call<Item
     // A Reject for the whole call does not say which record was meant.
     const shared = calls.length > 1 && error instanceof Reject ? new Error(error.message) : error;
     for (const { reject } of calls) reject(shared);
+  } finally {
+    for (const { context } of calls) (context as LazyContext).didIo = turns.hasEnded(turn);
   }
 }

@@ -58,7 +58,7 @@ export async function consumeBatch(stage: ConsumerStage, batch: ShardBatch, dead
   );
   const attempts = new Attempts(stage, batch.decoder, judge, schedule.cutoff);
   const save = async (kept: Pick<ConsumerState, 'lease' | 'held' | 'hadOutage'>): Promise<void> => {
-    const ledger = judge.ledger(tasks.every(({ status }) => status === 'finished'));
+    const ledger = judge.ledger(tasks.reduce((count, { status }) => count + Number(status !== 'finished'), 0));
     await item.write({ ...kept, progress: advance(progress, tasks, batchEnd), suspectThrough, ledger });
     attempts.publishCounts();
   };

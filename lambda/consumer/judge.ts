@@ -46,10 +46,8 @@ export class Judge {
   #latestSuccessWithIo = 0;
   /** How many attempts had been started when each task first failed in this invocation. */
   readonly #failedAfter = new Map<Task, number>();
-  /** Tasks whose last failure came after I/O. A record that was merely filtered out says nothing of their downstream. */
-  readonly #failedWithIo = new Set<Task>();
-  /** The evidence on which each key's last record was condemned. */
-  readonly #convictions = new Map<string, Trouble['evidence']>();
+  /** The trouble for which each key's last record was condemned. */
+  readonly #convictions = new Map<string, Trouble>();
   #hasFailed = false;
   #isPastHope = false;
 
@@ -63,11 +61,11 @@ export class Judge {
   }
 
   /** What a batch has earned stays with it until it is finished. */
-  ledger(isBatchFinished: boolean): Ledger {
+  ledger(unfinishedRecords: number): Ledger {
     return {
-      allowance: isBatchFinished ? Math.min(this.#allowance, MAX_ALLOWANCE) : this.#allowance,
+      allowance: Math.min(this.#allowance, MAX_ALLOWANCE + unfinishedRecords),
       gaveUpAt: this.#gaveUpAt,
-      failingSince: isBatchFinished && !this.#hasFailed ? undefined : this.#failingSince,
+      failingSince: unfinishedRecords === 0 && !this.#hasFailed ? undefined : this.#failingSince,
     };
   }
 
@@ -105,10 +103,9 @@ export class Judge {
     how: { ticket?: number; didIo?: boolean; isFatal?: boolean },
   ): void {
     if (!task.trouble) this.#failedAfter.set(task, (this.rules.isBulk && how.ticket) || this.#started);
-    this.#failedWithIo[how.didIo ? 'add' : 'delete'](task);
     this.#hasFailed = true;
     this.#failingSince ??= now;
-    task.trouble = afterFailure(task.trouble, error, now, how.isFatal);
+    task.trouble = { ...afterFailure(task.trouble, error, now, how.isFatal), didIo: how.didIo };
   }
 
   /** Notes the evidence against the tasks that failed in one round of attempts. */
@@ -121,7 +118,7 @@ export class Judge {
   condemn(stuck: readonly StuckTask[]): StuckTask[] {
     return stuck.filter((task) => {
       const isCondemned = this.#isSpent(task.trouble) && this.#sentence(task);
-      if (isCondemned) this.#convictions.set(task.key, task.trouble.evidence);
+      if (isCondemned) this.#convictions.set(task.key, task.trouble);
       return isCondemned;
     });
   }
@@ -136,11 +133,12 @@ export class Judge {
   }
 
   #evidence(task: StuckTask, areFew: boolean): Trouble['evidence'] {
-    const witness = this.#failedWithIo.has(task) ? this.#latestSuccessWithIo : this.#latestSuccess;
+    const witness = task.trouble.didIo ? this.#latestSuccessWithIo : this.#latestSuccess;
     if (witness > (this.#failedAfter.get(task) ?? 0)) return 'after';
     // A bad key's records fail one after another, with nothing left in the batch to succeed between them.
-    if (this.#convictions.get(task.key) === 'after') return 'after';
-    const isBeside = areFew && witness > 0 && !this.#convictions.has(task.key);
+    const conviction = this.#convictions.get(task.key);
+    if (conviction?.evidence === 'after' && shapeOf(conviction.error) === shapeOf(task.trouble.error)) return 'after';
+    const isBeside = areFew && witness > 0 && !conviction;
     return task.trouble.evidence ?? (isBeside ? 'beside' : undefined);
   }
 
@@ -159,6 +157,11 @@ export class Judge {
     this.#gaveUpAt = trouble.lastAt;
     return true;
   }
+}
+
+/** An error without the ids and numbers that differ from record to record. */
+function shapeOf({ name, message }: ErrorSummary): string {
+  return `${name} ${message.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? '' : word))}`;
 }
 
 function completedKeys(tasks: readonly Task[]): number {

@@ -33,6 +33,8 @@ export interface RecordProcessor {
 /** Makes its logger only when asked, since most records never log. */
 export class LazyContext implements RecordContext {
   readonly preview = false;
+  /** Set where the handler's own call is only a part of the attempt, as in bulk. */
+  didIo?: boolean;
   #logger?: Logger;
 
   constructor(

@@ -22,6 +22,8 @@ export interface Trouble {
   readonly fatalAttempts?: number;
   /** The last attempt was one of those. */
   readonly isFatal?: boolean;
+  /** The last attempt waited for I/O, so a record that was merely filtered out says nothing of its downstream. */
+  readonly didIo?: boolean;
   /** Why the record is suspected, and not the downstream: others succeeded `after` it failed, or only `beside` it. */
   readonly evidence?: 'after' | 'beside';
   /** It has failed again since the evidence, so an outage that was just ending does not explain it. */

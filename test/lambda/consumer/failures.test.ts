@@ -1,4 +1,5 @@
 import { HOUR, MINUTE } from '../../../lambda/aws/clock';
+import { inBulk } from '../../../lambda/consumer/bulk';
 import { emit, Reject } from '../../../lambda/index';
 import { byKey, consumerHarness, numbered } from '../../support/consumer-harness';
 import { kinesisEvent } from '../../support/memory';
@@ -193,6 +194,36 @@ describe('an outage', () => {
     expect(harness.deadLetters()).toEqual([]);
   });
 
+  test('that hangs behind a filter costs only the usual record each 15 minutes', async () => {
+    const harness = consumerHarness(({ data }) => (data.n % 20 ? undefined : new Promise(() => {})));
+    harness.put(numbered(2000, 2000));
+    await harness.deliver({ within: 25 * MINUTE });
+    expect(harness.deadLetters()).toHaveLength(1);
+  });
+
+  test('behind a filter in a batch handler that throws dead-letters nothing', async () => {
+    const write = async (records) => {
+      if (records.every(({ data }) => data.n % 200)) return;
+      await harness.clock.sleep(5);
+      throw new Error('database down');
+    };
+    const harness = consumerHarness(inBulk(write), { processor: { concurrency: 100 } });
+    harness.put(numbered(1000, 1000));
+    expect(await harness.deliver({ within: 5 * MINUTE })).toBe(false);
+    expect(harness.deadLetters()).toEqual([]);
+  });
+
+  test("that follows a key's poison is not blamed on that key", async () => {
+    const harness = consumerHarness(async ({ data }) => {
+      await harness.clock.sleep(10);
+      if (data.n === 0) throw new Error('bad record');
+      if (harness.deadLetters().length > 0) throw new Error('database down');
+    });
+    harness.put(numbered(200, 2));
+    await harness.deliver({ within: 10 * MINUTE });
+    expect(harness.deadLetters()).toHaveLength(1);
+  });
+
   test('that spares few records is held once the allowance is spent', async () => {
     const { harness } = failing(({ n }) => n % 10 !== 9);
     harness.put(numbered(1000, 1000));
@@ -302,7 +333,10 @@ describe('a record that', () => {
 
   test('never returns is timed out, ends the process, and becomes a dead letter', async () => {
     const handled = [];
-    const harness = consumerHarness(({ data }) => (data.n === 5 ? new Promise(() => {}) : handled.push(data) && data));
+    const harness = consumerHarness(async ({ data }) => {
+      await (data.n === 5 ? new Promise(() => {}) : harness.clock.sleep(10));
+      return handled.push(data) && data;
+    });
     harness.put(numbered(30, 10));
     expect(await harness.deliver({ within: 5 * MINUTE })).toBe(true);
     expect(harness.endedProcesses).toBe(2);

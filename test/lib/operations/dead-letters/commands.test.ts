@@ -68,7 +68,7 @@ test('a letter that fails again is tried once, is kept, and fails the command', 
   world.isFixed = ({ n }) => n !== 1;
   const { isSuccess, out } = await world.replay({ json: true });
   const [left] = await world.list();
-  expect([isSuccess, left.attempts]).toEqual([false, 2]);
+  expect([isSuccess, left.attempts, world.events]).toEqual([false, 1, ['function replay']]);
   expect(out.json()).toEqual([
     { stage: 'Stage', replayed: 2, left: 0, failed: [{ id: left.id, error: 'Reject: Odd' }] },
   ]);
