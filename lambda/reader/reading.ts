@@ -10,6 +10,7 @@ import { connectionOf, DEFAULT_TABLE } from '../client/options';
 import { observed } from '../client/stats';
 import { Decoder } from '../format/decoder';
 import { takeOverCheckpoint } from '../take-over';
+import type { UndecodableRecord } from './decode-page';
 import { activeConsumer, consumerNameOf, subscribing } from './fan-out';
 import { GroupMember, groupOwner } from './group';
 import { type StreamReaderOptions, streamStartOf } from './options';
@@ -17,6 +18,7 @@ import { type PageSource, polling } from './pages';
 import { type FollowOptions, followShards, type ReadShard } from './read-shards';
 import { unlessAborted } from './retry';
 import { type Feeding, ShardFeed } from './shard-feed';
+import { keepUndecodable } from './undecodable';
 
 export interface ReaderServices extends Services {
   readonly state?: StateStore;
@@ -24,7 +26,9 @@ export interface ReaderServices extends Services {
 }
 
 /** The reader's side of a `Reading`. */
-export interface Recipient extends Pick<Feeding, 'abandon' | 'deliver' | 'report'> {
+export interface Recipient extends Pick<Feeding, 'abandon' | 'deliver'> {
+  /** Gives whether anyone was listening. */
+  report(failure: UndecodableRecord): Promise<boolean>;
   readonly stop: AbortSignal;
   /** Called once a record that is put can no longer be missed. */
   onStarted(): void;
@@ -36,6 +40,8 @@ export class Reading {
   /** How far behind each shard in hand was at its last read, in milliseconds. */
   readonly lag = new Map<string, number>();
   member?: GroupMember;
+  /** Only a group has checkpoints, and a table. */
+  #keep?: (failure: UndecodableRecord) => Promise<void>;
   readonly #fanOut: FanOut;
   /** A fan-out consumer that serves this reader alone. */
   #ownConsumer?: { streamArn: string; name: string };
@@ -92,6 +98,9 @@ export class Reading {
     const { shouldDeaggregate, shouldParseJson } = options;
     const feeding: Feeding = {
       ...recipient,
+      report: async (failure) => {
+        if (!(await recipient.report(failure))) await this.#keep?.(failure);
+      },
       source,
       options,
       streamName: streamNameOf(config.stream),
@@ -139,6 +148,7 @@ export class Reading {
         takeOver &&
         ((shardId: string) => takeOverCheckpoint(takeOver, { name, createdAt }, shardId, services.clock, access)),
     };
+    this.#keep = (failure) => keepUndecodable(state, membership.prefix, failure);
     return new GroupMember({ ...services, state }, config.stream, membership, read);
   }
 

@@ -133,9 +133,11 @@ export class StreamReader<Data = unknown> extends Outlet<RecordBatch<Data>> {
     this.#client.tally.count('recordsConsumed', count);
   }
 
-  async #report(failure: UndecodableRecord): Promise<void> {
+  async #report(failure: UndecodableRecord): Promise<boolean> {
     this.#client.tally.count('recordsUndecodable', 1);
     this.#client.logger.error?.(`Record ${recordId(failure.record)} cannot be decoded: ${failure.error.message}`);
+    const isHeard = this.listenerCount('undecodable') > 0;
     await this.emitAndWait('undecodable', failure);
+    return isHeard;
   }
 }

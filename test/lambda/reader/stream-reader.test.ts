@@ -258,6 +258,18 @@ describe('failures', () => {
     expect(reader.getStats().kinesis).toMatchObject({ recordsConsumed: 2, recordsUndecodable: 2 });
   });
 
+  test('with no listener, a group keeps a damaged record in its table and goes on', async () => {
+    const damaged = Buffer.concat([Buffer.from('f3899ac20a', 'hex'), Buffer.alloc(900_000, 7)]);
+    h.streams.append('s', { partitionKey: 'key', data: damaged });
+    h.put({ n: 1 });
+    const reader = await h.collect(group);
+    await h.wait(5);
+    const kept = (await h.state.list()).filter(({ slot }) => slot.includes('/undecodable/')).map(({ state }) => state);
+    expect(reader.seen).toEqual([1]);
+    expect(kept[0]).toMatchObject({ parts: 4, partitionKey: 'key', error: expect.stringMatching('checksum') });
+    expect(Buffer.concat(kept.map(({ base64 }) => Buffer.from(base64, 'base64'))).equals(damaged)).toBe(true);
+  });
+
   test('JSON past a limit is reported, and does not throw in the listener', async () => {
     const tooDeep = '['.repeat(1001) + ']'.repeat(1001);
     await produce({}, [{ n: 0 }, tooDeep, `[${'9'.repeat(10_001)}]`]);
